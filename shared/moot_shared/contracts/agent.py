@@ -1,0 +1,64 @@
+"""An agent as the catalog publishes it, and the code that travels with it."""
+
+from typing import Literal
+
+from moot_shared.contracts.wire import Sparse, Wire
+
+Framework = Literal["custom", "langgraph", "langchain", "crewai"]
+
+
+class Agent(Sparse, frozen=True):
+    """At most one of `entrypoint`, `assessor` and `command` is set. With none, it is the stock coordinator."""
+
+    ref: str
+    name: str
+    role: str
+    framework: Framework
+    bundle: str  # the digest of its code
+    entrypoint: str | None = None
+    assessor: list[str] | None = None
+    command: list[str] | None = None
+    env: dict[str, str] = {}
+    description: str | None = None
+    tags: list[str] | None = None
+
+    @property
+    def transport_identity(self) -> str:
+        return f"agent://{self.ref}"
+
+
+class AgentSummary(Sparse, frozen=True, kw_only=True):
+    """How the playground's routes describe an agent."""
+
+    agent_ref: str
+    name: str
+    role: str
+    framework: Framework
+    description: str | None = None
+    transport_identity: str
+    entrypoint: str
+    bootstrap_strategy: str
+    bootstrap_mode: str
+    tags: list[str] | None = None
+
+    @classmethod
+    def of(cls, agent: Agent, role: str) -> "AgentSummary":
+        return cls(
+            agent_ref=agent.ref,
+            name=agent.name,
+            role=role,
+            framework=agent.framework,
+            description=agent.description,
+            transport_identity=agent.transport_identity,
+            entrypoint=agent.entrypoint or " ".join(agent.assessor or agent.command or ["moot_agent"]),
+            bootstrap_strategy="external",
+            bootstrap_mode="attached",
+            tags=agent.tags,
+        )
+
+
+class Bundle(Wire, frozen=True):
+    """An agent's folder. Paths are relative, with forward slashes."""
+
+    files: dict[str, bytes]
+    executables: list[str] = []
