@@ -55,7 +55,9 @@ class ServiceClient:
         try:
             async with self._http.stream(method, path, content=content, params=params, headers=sent) as response:
                 if response.is_error:
-                    raise MootError.from_body(self._decode(await response.aread(), ErrorBody))
+                    if content := await response.aread():
+                        raise MootError.from_body(self._decode(content, ErrorBody))
+                    raise MootError(Code.SERVICE_UNAVAILABLE, f"{self._name} answered {response.status_code}")
                 yield response
         except httpx.TransportError as error:
             cause = str(error) or type(error).__name__
@@ -63,7 +65,7 @@ class ServiceClient:
 
     def _decode(self, content: bytes, kind: type[T]) -> T:
         try:
-            return msgspec.json.decode(content, type=kind)
+            return msgspec.json.decode(content or b"null", type=kind)
         except msgspec.DecodeError as error:
             message = f"{self._name} did not answer as Moot does ({error}): {content[:120]!r}"
             raise MootError(Code.SERVICE_UNAVAILABLE, message) from error
