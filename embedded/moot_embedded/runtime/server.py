@@ -56,8 +56,11 @@ async def serve(settings: RuntimeSettings) -> AsyncIterator[str]:
     """
     authenticator = Authenticator(settings.jwt, settings.static_tokens)
     runtime = Runtime(settings, Kernel(settings), authenticator, Admission(settings))
+    open_calls: set[asyncio.Task[Any]] = set()
     handlers = {
-        rpc.name: _handler(rpc, getattr(runtime, rpc.name)) for rpc in SERVICE.methods if hasattr(runtime, rpc.name)
+        rpc.name: _handler(rpc, getattr(runtime, rpc.name), open_calls)
+        for rpc in SERVICE.methods
+        if hasattr(runtime, rpc.name)
     }
     server = grpc.aio.server(
         handlers=[grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)], options=_options(settings)
@@ -73,6 +76,8 @@ async def serve(settings: RuntimeSettings) -> AsyncIterator[str]:
     finally:
         sweeper.cancel()
         await server.stop(None)
+        # gRPC prints a traceback for each call that is still unwinding when the loop closes.
+        await asyncio.wait([sweeper, *open_calls], timeout=1)
 
 
 def _options(settings: RuntimeSettings) -> list[tuple[str, int]]:
@@ -95,8 +100,11 @@ def _bind(server: grpc.aio.Server, settings: RuntimeSettings) -> int:
         raise OSError(f"the runtime cannot listen on {address}; if it is in use, change MACP_BIND_ADDR") from error
 
 
-def _handler(rpc: Any, call: Callable[[Any, Any], Awaitable[Any]]) -> Any:
+def _handler(rpc: Any, call: Callable[[Any, Any], Awaitable[Any]], open_calls: set[asyncio.Task[Any]]) -> Any:
     async def answer(request: Any, context: Any) -> Any:
+        if task := asyncio.current_task():
+            open_calls.add(task)
+            task.add_done_callback(open_calls.discard)
         try:
             return await call(request, context)
         except Refusal as refusal:
