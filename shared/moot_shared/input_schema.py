@@ -33,6 +33,7 @@ _HOLD_SCHEMAS = {
     *("allOf", "anyOf", "oneOf", "not", "if", "then", "else", "items", "prefixItems", "additionalItems", "contains"),
     *("additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties", "contentSchema"),
 }
+_CONDITIONS = {"then", "else", "dependencies", "dependentSchemas"}
 _COMPARISONS = {"minimum": ">=", "maximum": "<=", "exclusiveMinimum": ">", "exclusiveMaximum": "<"}
 _COUNTS = {
     bound + counted: f"must NOT have {direction} than {{}} {unit}"
@@ -116,9 +117,7 @@ class InputSchema:
     def _check_defaults(self) -> None:
         for error in self._validator.iter_errors(self.defaults):
             # A rule that depends on other inputs may yet be met by the caller's.
-            if error.instance_path and not {"then", "else", "dependencies", "dependentSchemas"} & {
-                *error.evaluation_path
-            }:
+            if error.instance_path and _CONDITIONS.isdisjoint(error.evaluation_path):
                 name, *below = error.instance_path
                 complaint = f"{_pointer(below)} {next(_entries(error))['message']}".strip()
                 raise SchemaFault(("properties", name, "default"), f"the default of '{name}' is not valid: {complaint}")
@@ -196,8 +195,8 @@ def _refuse_to_fetch(uri: str) -> NoReturn:
 def _with_ints(value: Any) -> Any:
     kind = type(value)
     if kind is float:
-        # By its digits, since 1e23 as a float is not 10**23.
-        return int(Decimal(repr(value))) if value.is_integer() else value
+        # By the digits that were written, up to where JavaScript too turns to an exponent.
+        return int(Decimal(repr(value))) if value.is_integer() and abs(value) < 1e21 else value
     if kind is dict:
         return {key: _with_ints(child) for key, child in value.items()}
     if kind is list:
