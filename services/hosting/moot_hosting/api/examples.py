@@ -1,0 +1,92 @@
+"""POST /examples/run: the playground's way to start a run, which answers once the agents are attached."""
+
+from typing import Any
+
+import msgspec
+from litestar import Request, Router, post
+from msgspec.structs import asdict, replace
+
+from moot_hosting.api.runs import IdempotencyKey
+from moot_hosting.runs.desk import Desk
+from moot_shared.contracts.agent import AgentSummary
+from moot_shared.contracts.launch import Launch, Plan
+from moot_shared.contracts.run import ExampleRun, HostedAgent, Run, RunAgent, RunRequest
+from moot_shared.errors import Code, MootError
+from moot_shared.web import documented_body, read_json
+
+_QUEUE_SECONDS = 30
+_COMMAND_SETTLES_SECONDS = 0.4  # a `command` starts after the barrier, so only time shows that it did not exit at once
+_PARTICIPANT_KEYS = (
+    "participantId",
+    "agentRef",
+    "transportIdentity",
+    "framework",
+    "entrypoint",
+    "bootstrapStrategy",
+    "bootstrapMode",
+    "status",
+    "participantMetadata",
+)
+
+
+def examples_router(desk: Desk) -> Router:
+    @post("/run", summary="Compile a scenario and start its agents", operation_class=documented_body(RunRequest))
+    async def run_example(request: Request[Any, Any, Any], key: IdempotencyKey = None) -> ExampleRun:
+        body = await read_json(request, RunRequest, unknown="near-miss")
+        plan = await desk.plan(body)
+        if not (
+            desk.settings.auto_bootstrap_example_agents if body.bootstrap_agents is None else body.bootstrap_agents
+        ):
+            return ExampleRun(plan.launch, [])
+        run = await _attached(desk, await desk.submit(plan, body.run_label, key), plan)
+        plan = await desk.store.plan(run.run_id)  # a repeated idempotency key answers with the first launch
+        hosted = [_hosted(run, agent, plan) for agent in run.agents]
+        return ExampleRun(_showing(plan.launch, run, hosted), hosted, run.session_id, run.run_id, run.stream_url)
+
+    return Router("/examples", route_handlers=[run_example])
+
+
+async def _attached(desk: Desk, run: Run, plan: Plan) -> Run:
+    """A run that finds no slot in time is answered as it is, with its agents only resolved."""
+    run = await desk.wait(run, _QUEUE_SECONDS, until=lambda run: run.status != "queued")
+    if run.status == "starting":
+        seconds = desk.settings.moot_start_timeout_ms / 1000 + _QUEUE_SECONDS
+        run = await desk.wait(run, seconds, until=lambda run: run.status != "starting")
+    if any(agent.command for agent in plan.agents.values()):
+        run = await desk.wait(run, _COMMAND_SETTLES_SECONDS)
+    if run.error and run.status == "failed":
+        code = Code.AGENT_ATTACH_FAILED if run.error.error_code is Code.AGENT_FAILED else run.error.error_code
+        raise MootError(code, run.error.message, {"runId": run.run_id})
+    return run
+
+
+def _hosted(run: Run, seat: RunAgent, plan: Plan) -> HostedAgent:
+    summary = AgentSummary.of(plan.agents[seat.agent_ref], seat.role)
+    metadata = {
+        "role": seat.role,
+        "agentRef": seat.agent_ref,
+        "framework": seat.framework,
+        "entrypoint": summary.entrypoint,
+        "agentExecution": run.agent_execution,
+        "hostMode": "external-process",
+        "attachedRunId": run.run_id,
+        "processAttached": seat.pid is not None,
+    }
+    return HostedAgent(
+        **asdict(summary),
+        participant_id=seat.participant_id,
+        status="resolved" if seat.pid is None else "bootstrapped",
+        participant_metadata=metadata | ({} if seat.pid is None else {"attachedAt": run.started_at, "pid": seat.pid}),
+    )
+
+
+def _showing(launch: Launch, run: Run, hosted: list[HostedAgent]) -> Launch:
+    """The launch with what hosting resolved, in the places where the playground's console looks for it."""
+    participants = [{key: entry[key] for key in _PARTICIPANT_KEYS} for entry in msgspec.to_builtins(hosted)]
+    session = launch.run_descriptor.session
+    metadata = session.metadata | {"hostedParticipants": participants, "agentExecution": run.agent_execution}
+    return replace(
+        launch,
+        run_descriptor=replace(launch.run_descriptor, session=replace(session, metadata=metadata)),
+        scenario_meta=replace(launch.scenario_meta, agent_execution=run.agent_execution),
+    )

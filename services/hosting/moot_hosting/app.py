@@ -1,0 +1,79 @@
+"""Hosting, put together."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+
+from litestar import get
+from litestar.types import ASGIApp
+
+from moot_hosting.api.channel import CHANNEL_PREFIX, channel_router
+from moot_hosting.api.examples import examples_router
+from moot_hosting.api.runs import runs_router
+from moot_hosting.macp.connection import Runtime
+from moot_hosting.providers.process import ProcessProvider
+from moot_hosting.runs.desk import Desk
+from moot_hosting.runs.facilities import Facilities
+from moot_hosting.runs.worker import Worker
+from moot_hosting.settings import HostingSettings
+from moot_hosting.store.presence import Presence
+from moot_hosting.store.sqlite import SqliteStore
+from moot_hosting.tokens.auth_service import AuthService
+from moot_hosting.tokens.own_key import OwnKey, ensure_key
+from moot_hosting.tokens.scopes import Minter
+from moot_shared.client import ServiceClient
+from moot_shared.contracts.wire import JsonObject
+from moot_shared.errors import Code, MootError
+from moot_shared.web import create_service
+
+JWKS_PATH = "/.well-known/jwks.json"
+
+
+def create_app(settings: HostingSettings) -> ASGIApp:
+    settings.check_runtime()
+    data = settings.moot_data_dir.absolute()
+    try:
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        minter = _minter(settings)
+        presence = Presence(data / "hosts")
+        store = SqliteStore(data / "runs.db", presence)
+    except OSError as error:
+        message = f"cannot use {data} as the data folder ({error}); choose another with MOOT_DATA_DIR or --data-dir"
+        raise MootError(Code.INVALID_CONFIG, message) from error
+    provider = ProcessProvider(
+        presence.folder, fork=settings.moot_provider == "fork", inherited=settings.moot_agent_env
+    )
+    facilities = Facilities(settings, store, minter, Runtime(settings), provider)
+    compiler = ServiceClient("the compiler", settings.compiler_url, settings.neighbour_key)
+    worker = Worker(facilities)
+    desk = Desk(facilities, compiler, worker)
+
+    @asynccontextmanager
+    async def lifespan() -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            stack.callback(presence.close)
+            for part in (store, minter, compiler, facilities.runtime, provider):
+                await stack.enter_async_context(aclosing(part))
+            if settings.moot_warm:
+                provider.warm_installed()
+            async with worker.working():
+                yield
+
+    @get(JWKS_PATH, summary="The keys that the runtime checks hosting's tokens with")
+    async def jwks() -> JsonObject:
+        return minter.jwks()
+
+    return create_service(
+        "hosting",
+        settings,
+        [runs_router(desk), examples_router(desk), channel_router(worker, store), jwks],
+        lifespan=[lifespan],
+        ready=facilities.runtime.check_health,
+        open_prefixes=[CHANNEL_PREFIX, JWKS_PATH],
+    )
+
+
+def _minter(settings: HostingSettings) -> Minter:
+    if url := settings.macp_auth_service_url:
+        return AuthService(url, settings.macp_auth_service_api_key, settings.macp_auth_service_timeout_ms)
+    key_file = settings.moot_signing_key_file or ensure_key(settings.moot_data_dir / "signing-key.pem")
+    return OwnKey(key_file, settings.macp_auth_issuer, settings.macp_auth_audience)

@@ -1,0 +1,72 @@
+"""A run's statuses and what moves it between them. Pure: the caller supplies the time and stores the result."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from moot_shared.contracts.bootstrap import Undecided
+from moot_shared.contracts.run import UNDECIDED, Event, Outcome, Run, RunError, Status, Vote
+from moot_shared.errors import Code, MootError
+
+UNNUMBERED = 0  # the store numbers an event as it appends it
+
+_EVENT_OF_MOVE: dict[tuple[Status, Status], str] = {
+    ("queued", "starting"): "run.starting",
+    ("starting", "running"): "run.running",
+    ("running", "suspended"): "run.suspended",
+    ("suspended", "running"): "run.resumed",
+}
+
+
+class Step(NamedTuple):
+    run: Run
+    event: Event
+
+
+def advance(run: Run, status: Status, now: datetime) -> Step:
+    if (kind := _EVENT_OF_MOVE.get((run.status, status))) is None:
+        raise ValueError(f"a {run.status} run cannot become {status}")
+    return Step(replace(run, status=status, started_at=run.started_at or now), Event(UNNUMBERED, kind, now))
+
+
+def finish(run: Run, ending: Outcome | MootError, now: datetime) -> Step:
+    if run.ended:
+        raise ValueError(f"a {run.status} run cannot end again")
+    run = replace(run, ended_at=now, duration_ms=round((now - run.created_at).total_seconds() * 1000))
+    if isinstance(ending, Outcome):
+        run = replace(run, status="completed", outcome=ending)
+        return Step(run, Event(UNNUMBERED, "run.complete", now, run=run))
+    status = "cancelled" if ending.code is Code.RUN_CANCELLED else "failed"
+    run = replace(run, status=status, error=RunError(ending.code, ending.message))
+    return Step(run, Event(UNNUMBERED, "run.error", now, run=run))
+
+
+def cancelled(reason: str) -> MootError:
+    return MootError(Code.RUN_CANCELLED, reason)
+
+
+def committed(run: Run, transcript: list[Event]) -> Outcome | None:
+    """What the session decided, where the transcript holds a Commitment."""
+    for event in transcript:
+        if event.message_type == "Commitment" and event.data is not None:
+            return Outcome(
+                event.data["action"], event.data["outcome_positive"], event.data["reason"], _votes(run, transcript)
+            )
+    return None
+
+
+def undecided(run: Run, transcript: list[Event], note: Undecided) -> Outcome:
+    return Outcome(UNDECIDED, None, note.reason, _votes(run, transcript), note.denials)
+
+
+def _votes(run: Run, transcript: Iterable[Event]) -> list[Vote]:
+    """In the scenario's order of participants, so that the record does not depend on who was quickest."""
+    cast = [event for event in transcript if event.message_type == "Vote"]
+    return [
+        Vote(agent.participant_id, event.data["vote"], event.data["reason"])
+        for agent in run.agents
+        for event in cast
+        if event.participant_id == agent.participant_id and event.data is not None
+    ]

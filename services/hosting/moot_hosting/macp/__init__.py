@@ -1,0 +1,1 @@
+"""Hosting's side of the MACP runtime. Nothing here sends an envelope."""

@@ -1,0 +1,1 @@
+"""Ways of giving an agent somewhere to run."""

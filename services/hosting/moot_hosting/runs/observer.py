@@ -1,0 +1,90 @@
+"""Watching a run's session, read-only: its transcript, and the changes of state that the transcript omits."""
+
+import asyncio
+import contextlib
+import time
+
+from moot_hosting import lifecycle
+from moot_hosting.macp.connection import CANCELLED, EXPIRED, OPEN, SUSPENDED, Connection
+from moot_hosting.macp.transcript import message_event
+from moot_hosting.runs.journal import Journal, now
+from moot_shared.contracts.run import Outcome
+from moot_shared.errors import Code, MootError
+
+_POLL_SECONDS = 2
+
+
+class Observer:
+    def __init__(self, connection: Connection, token: str, journal: Journal) -> None:
+        self._connection = connection
+        self._token = token
+        self._journal = journal
+        self._session_id = journal.run.session_id
+        self._progress = asyncio.Condition()
+
+    async def session_exists(self) -> None:
+        """Returns once it does. Subscribing any earlier would be refused."""
+        while await self._connection.session(self._session_id, self._token) is None:
+            await asyncio.sleep(0.02)
+
+    async def record(self) -> None:
+        """Write down each envelope, up to the Commitment."""
+        async with contextlib.aclosing(self._connection.envelopes(self._session_id, self._token)) as envelopes:
+            async for envelope in envelopes:
+                if self._connection.lost:
+                    raise self._connection.lost
+                await self._journal.message(message_event(envelope, now()))
+                async with self._progress:
+                    self._progress.notify_all()
+                if envelope.message_type == "Commitment":
+                    return
+
+    async def has_seen(self, message_id: str | None = None) -> None:
+        """Returns once the transcript holds that envelope or, with no id, any."""
+        async with self._progress:
+            await self._progress.wait_for(
+                lambda: any(message_id in (None, event.message_id) for event in self._journal.transcript)
+            )
+
+    def outcome(self) -> Outcome | None:
+        return lifecycle.committed(self._journal.run, self._journal.transcript)
+
+    async def follow_state(self) -> None:
+        """Raises when the session ends undecided or the connection breaks."""
+        changes: asyncio.Queue[int | MootError] = asyncio.Queue()
+        with self._connection.following(self._session_id, changes.put_nowait):
+            while True:
+                match await changes.get():
+                    case MootError() as loss:
+                        raise loss
+                    case state:
+                        await self._enter(state)
+
+    async def poll_state(self) -> None:
+        """The runtime notices an expiry only when the session is looked at."""
+        while True:
+            session = await self._connection.session(self._session_id, self._token)
+            if session is None:
+                raise MootError(Code.RUNTIME_UNAVAILABLE, "the runtime no longer knows this run's session")
+            if session.state in (EXPIRED, CANCELLED):
+                await self._enter(session.state)
+            left = session.expires_at_ms / 1000 - time.time()
+            await asyncio.sleep(min(_POLL_SECONDS, left + 0.01) if left > 0 else 0.25)
+
+    async def _enter(self, state: int) -> None:
+        status = self._journal.run.status
+        if state == EXPIRED:
+            raise MootError(Code.RUN_TIMED_OUT, f"the session expired with no decision{self._silence()}")
+        if state == CANCELLED:
+            raise lifecycle.cancelled("the session was cancelled on the runtime, by its initiator or an authority")
+        if state == SUSPENDED and status == "running":
+            await self._journal.advance("suspended")
+        elif state == OPEN and status == "suspended":
+            await self._journal.advance("running")
+
+    def _silence(self) -> str:
+        heard = {event.participant_id for event in self._journal.transcript}
+        silent = [agent.participant_id for agent in self._journal.run.agents if agent.participant_id not in heard]
+        if silent:
+            return f": {', '.join(silent)} sent nothing. See the agent's log, or raise the scenario's ttlMs"
+        return ". See the agents' logs, or raise the scenario's ttlMs"

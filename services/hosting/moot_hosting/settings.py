@@ -1,0 +1,60 @@
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+from platformdirs import user_data_path
+
+from moot_shared.errors import Code, MootError
+from moot_shared.settings import Settings
+
+Positive = Annotated[int, Meta(gt=0)]
+
+
+class HostingSettings(Settings, frozen=True, kw_only=True):
+    compiler_url: str = "http://127.0.0.1:3002"
+    moot_data_dir: Path = msgspec.field(default_factory=lambda: user_data_path("moot"))
+
+    # Each live run holds one stream to the runtime, and a connection carries 128.
+    moot_run_slots: Annotated[int, Meta(gt=0, le=100)] = 8
+    moot_queue_limit: Positive = 1000
+    moot_start_timeout_ms: Positive = 120_000
+    auto_bootstrap_example_agents: bool = True
+
+    moot_provider: Literal["fork", "exec"] = "fork"
+    moot_warm: bool = True
+    moot_agent_env: tuple[str, ...] = ()
+
+    macp_runtime_address: str = ""
+    macp_runtime_tls: bool = True
+    macp_runtime_allow_insecure: bool = False
+    macp_runtime_ca_file: Path | None = None
+    register_policies_on_launch: bool = True
+
+    macp_auth_issuer: str = "moot"
+    macp_auth_audience: str = "macp-runtime"
+    moot_signing_key_file: Path | None = None
+    macp_auth_service_url: str | None = None
+    macp_auth_service_api_key: str | None = None
+    macp_auth_service_timeout_ms: Positive = 5000
+    macp_auth_scopes_json: dict[str, dict[str, Any]] = {}
+
+    def check_runtime(self) -> None:
+        if not self.macp_runtime_address:
+            raise MootError(
+                Code.INVALID_CONFIG,
+                "hosting needs a MACP runtime: set MACP_RUNTIME_ADDRESS, or use `moot up`, which brings its own",
+            )
+        if not (self.macp_runtime_tls or self.macp_runtime_allow_insecure):
+            raise MootError(
+                Code.INVALID_CONFIG,
+                "MACP_RUNTIME_TLS=false sends tokens in the clear: confirm it with MACP_RUNTIME_ALLOW_INSECURE=true",
+            )
+        if self.macp_runtime_ca_file and not self.macp_runtime_ca_file.is_file():
+            raise MootError(Code.INVALID_CONFIG, f"MACP_RUNTIME_CA_FILE is not a file: {self.macp_runtime_ca_file}")
+
+    @property
+    def channel_url(self) -> str:
+        """Where this process's own agents reach it."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}/channel"

@@ -1,0 +1,31 @@
+-- Format 1. Records, plans, events and bundles are the JSON of their contracts.
+CREATE TABLE IF NOT EXISTS runs (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    status TEXT NOT NULL,
+    scenario_ref TEXT NOT NULL,
+    owner TEXT, -- NULL once the run has ended
+    claimed INTEGER NOT NULL DEFAULT 0,
+    cancel_reason TEXT,
+    idempotency_key TEXT UNIQUE,
+    fingerprint TEXT,
+    record BLOB NOT NULL
+);
+CREATE INDEX IF NOT EXISTS runs_live ON runs (owner, claimed, seq) WHERE owner IS NOT NULL;
+CREATE INDEX IF NOT EXISTS runs_by_status ON runs (status, seq);
+
+CREATE TABLE IF NOT EXISTS plans (run_id TEXT PRIMARY KEY, plan BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS bundles (digest TEXT PRIMARY KEY, bundle BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS events (
+    run_id TEXT NOT NULL,
+    id INTEGER NOT NULL,
+    event BLOB NOT NULL,
+    PRIMARY KEY (run_id, id)
+);
+CREATE TABLE IF NOT EXISTS logs (
+    run_id TEXT NOT NULL,
+    participant_id TEXT NOT NULL,
+    text TEXT NOT NULL,
+    PRIMARY KEY (run_id, participant_id)
+);
+PRAGMA user_version = 1;

@@ -1,0 +1,205 @@
+"""The laptop's store: one SQLite file, which several stacks may share.
+
+A stack claims only the runs that it accepted, since another may have other settings or another runtime.
+Statements take microseconds, so they run on the event loop.
+"""
+
+import contextlib
+import fcntl
+import sqlite3
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+from msgspec.json import encode
+
+from moot_hosting.store.presence import Presence
+from moot_hosting.store.records import Claim, Disowned, Idempotency, Query
+from moot_hosting.store.wakeups import Wakeups
+from moot_shared.contracts.launch import Plan
+from moot_shared.contracts.run import Event, Run, RunPage
+from moot_shared.errors import Code, MootError
+
+FORMAT_VERSION = 1
+
+_decode_run = msgspec.json.Decoder(Run).decode
+_decode_plan = msgspec.json.Decoder(Plan).decode
+_decode_event = msgspec.json.Decoder(Event).decode
+
+
+class SqliteStore:
+    def __init__(self, path: Path, presence: Presence) -> None:
+        self._db = _open(path)
+        self._presence = presence
+        self._owner = presence.owner
+        self.wakeups = Wakeups(poll_seconds=0.25)
+
+    async def aclose(self) -> None:
+        self._db.close()
+
+    async def add(self, run: Run, plan: Plan, first: Event, idempotency: Idempotency | None, queue_limit: int) -> Run:
+        """Queue the run, or give the earlier one that has its idempotency key."""
+        key, fingerprint = idempotency or (None, None)
+        with self._transaction() as db:
+            if earlier := db.execute(
+                "SELECT fingerprint, record FROM runs WHERE idempotency_key = ?", [key]
+            ).fetchone():
+                return _same_request(_decode_run(earlier[1]), matches=earlier[0] == fingerprint)
+            if self._queued() >= queue_limit:
+                message = f"{queue_limit} runs are waiting already; try again shortly, or raise MOOT_QUEUE_LIMIT"
+                raise MootError(Code.QUEUE_FULL, message, {"retryAfterSeconds": 1})
+            db.execute(
+                "INSERT INTO runs (id, status, scenario_ref, owner, idempotency_key, fingerprint, record)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [run.run_id, run.status, run.scenario_ref, self._owner, key, fingerprint, encode(run)],
+            )
+            db.execute("INSERT INTO plans VALUES (?, ?)", [run.run_id, encode(plan)])
+            self._append(run.run_id, first)
+        return run
+
+    async def claim(self) -> Claim | None:
+        """The run that has waited longest."""
+        oldest = "seq = (SELECT min(seq) FROM runs WHERE owner = :me AND claimed = 0)"
+        return next(iter(self._take(oldest)), None)
+
+    async def claim_cancelled(self) -> list[Claim]:
+        """Runs that were cancelled while they waited."""
+        return self._take("owner = :me AND claimed = 0 AND cancel_reason IS NOT NULL")
+
+    async def claim_orphans(self) -> list[Claim]:
+        """The unfinished runs of processes that have died."""
+        self._presence.sweep()
+        owners = [owner for (owner,) in self._db.execute("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL")]
+        dead = [owner for owner in owners if owner != self._owner and not self._presence.is_alive(owner)]
+        return [claim for owner in dead for claim in self._take("owner = :dead", dead=owner)]
+
+    async def write(self, claim: Claim, event: Event, run: Run | None = None) -> None:
+        """Append an event and, where it changed, replace the record. Nothing is written after the final status."""
+        run_id = claim.run.run_id
+        with self._transaction() as db:
+            if not db.execute("SELECT 1 FROM runs WHERE id = ? AND owner = ?", [run_id, self._owner]).fetchone():
+                raise Disowned(run_id)
+            if run:
+                db.execute(
+                    "UPDATE runs SET status = ?, owner = ?, record = ? WHERE id = ?",
+                    [run.status, None if run.ended else self._owner, encode(run), run_id],
+                )
+            self._append(run_id, event)
+        self.wakeups.wake(run_id)
+
+    async def request_cancel(self, run_id: str, reason: str) -> None:
+        self._db.execute(
+            "UPDATE runs SET cancel_reason = ? WHERE id = ? AND owner IS NOT NULL AND cancel_reason IS NULL",
+            [reason, run_id],
+        )
+
+    async def cancel_requests(self) -> dict[str, str]:
+        """The reasons, by run id, for this process's claimed runs."""
+        statement = "SELECT id, cancel_reason FROM runs WHERE owner = ? AND claimed = 1 AND cancel_reason IS NOT NULL"
+        return dict(self._db.execute(statement, [self._owner]))
+
+    async def queued(self) -> int:
+        return self._queued()
+
+    async def get(self, run_id: str) -> Run | None:
+        row = self._db.execute("SELECT record FROM runs WHERE id = ?", [run_id]).fetchone()
+        return _decode_run(row[0]) if row else None
+
+    async def ids_starting(self, prefix: str) -> list[str]:
+        """Two at most: enough to tell whether the prefix is unique."""
+        rows = self._db.execute("SELECT id FROM runs WHERE id >= ? AND id < ? LIMIT 2", [prefix, f"{prefix}\x7f"])
+        return [run_id for (run_id,) in rows]
+
+    async def plan(self, run_id: str) -> Plan:
+        return self._plan(run_id)
+
+    async def page(self, query: Query) -> RunPage:
+        conditions = {
+            "status = :status": query.status,
+            "(scenario_ref = :scenario OR substr(scenario_ref, 1, length(:scenario) + 1)"
+            " IN (:scenario || '/', :scenario || '@'))": query.scenario,
+            "seq < :cursor": query.cursor,
+        }
+        where = " AND ".join(condition for condition, value in conditions.items() if value is not None) or "1"
+        statement = f"SELECT seq, record FROM runs WHERE {where} ORDER BY seq DESC LIMIT :limit + 1"
+        rows = self._db.execute(statement, query._asdict()).fetchall()
+        shown = rows[: query.limit]
+        return RunPage([_decode_run(record) for _, record in shown], str(shown[-1][0]) if rows != shown else None)
+
+    async def events(self, run_id: str, after: int = 0) -> list[Event]:
+        rows = self._db.execute("SELECT event FROM events WHERE run_id = ? AND id > ? ORDER BY id", [run_id, after])
+        return [_decode_event(event) for (event,) in rows]
+
+    async def put_log(self, run_id: str, participant_id: str, text: str) -> None:
+        self._db.execute("REPLACE INTO logs VALUES (?, ?, ?)", [run_id, participant_id, text])
+
+    async def log(self, run_id: str, participant_id: str) -> str:
+        statement = "SELECT text FROM logs WHERE run_id = ? AND participant_id = ?"
+        row = self._db.execute(statement, [run_id, participant_id]).fetchone()
+        return str(row[0]) if row else ""
+
+    async def put_bundle(self, digest: str, bundle: bytes) -> None:
+        self._db.execute("INSERT OR IGNORE INTO bundles VALUES (?, ?)", [digest, bundle])
+
+    async def has_bundle(self, digest: str) -> bool:
+        return self._db.execute("SELECT 1 FROM bundles WHERE digest = ?", [digest]).fetchone() is not None
+
+    async def bundle(self, digest: str) -> bytes:
+        return bytes(self._db.execute("SELECT bundle FROM bundles WHERE digest = ?", [digest]).fetchone()[0])
+
+    def _queued(self) -> int:
+        statement = "SELECT count(*) FROM runs WHERE owner = ? AND claimed = 0"
+        return int(self._db.execute(statement, [self._owner]).fetchone()[0])
+
+    def _plan(self, run_id: str) -> Plan:
+        return _decode_plan(self._db.execute("SELECT plan FROM plans WHERE run_id = ?", [run_id]).fetchone()[0])
+
+    def _take(self, where: str, **values: str) -> list[Claim]:
+        values["me"] = self._owner
+        if not self._db.execute(f"SELECT 1 FROM runs WHERE {where}", values).fetchone():
+            return []  # an idle stack never takes the write lock
+        statement = f"UPDATE runs SET owner = :me, claimed = 1 WHERE {where} RETURNING id, record, cancel_reason"
+        rows = self._db.execute(statement, values).fetchall()
+        return [Claim(_decode_run(record), self._plan(run_id), reason) for run_id, record, reason in rows]
+
+    def _append(self, run_id: str, event: Event) -> None:
+        (last,) = self._db.execute("SELECT coalesce(max(id), 0) FROM events WHERE run_id = ?", [run_id]).fetchone()
+        numbered = msgspec.structs.replace(event, id=last + 1)
+        self._db.execute("INSERT INTO events VALUES (?, ?, ?)", [run_id, numbered.id, encode(numbered)])
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            yield self._db
+
+
+def _same_request(earlier: Run, *, matches: bool) -> Run:
+    if not matches:
+        raise MootError(
+            Code.IDEMPOTENCY_CONFLICT,
+            f"this idempotency key started run {earlier.run_id}, with another scenario, template or inputs; "
+            "use a new key for a new request",
+            {"runId": earlier.run_id},
+        )
+    return earlier
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    path.touch(mode=0o600)  # inputs are often personal data
+    try:
+        # Switching to WAL does not wait for a busy file, so stacks that start together take turns.
+        with path.with_suffix(".lock").open("w") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            db = sqlite3.connect(path, isolation_level=None, timeout=10)
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                message = f"{path} has format {version}, and this Moot reads up to {FORMAT_VERSION}: upgrade Moot"
+                raise MootError(Code.INVALID_CONFIG, message)
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            if version == 0:
+                db.executescript(f"BEGIN; {files(__package__).joinpath('schema.sql').read_text()} COMMIT;")
+    except sqlite3.DatabaseError as error:
+        raise MootError(Code.INVALID_CONFIG, f"cannot open the run store {path}: {error}") from error
+    return db

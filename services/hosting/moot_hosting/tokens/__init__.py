@@ -1,0 +1,1 @@
+"""The tokens that the MACP runtime knows agents and hosting by."""
