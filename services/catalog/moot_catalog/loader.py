@@ -1,0 +1,190 @@
+"""Reads a packs folder into a catalog. Loading again redoes only what changed."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import semver
+
+from moot_catalog.agents import BundledAgent
+from moot_catalog.decoding import decode
+from moot_catalog.documents import Documents
+from moot_catalog.drafts import read_draft
+from moot_catalog.formats import PackFile
+from moot_catalog.naming import guess_name, rivals
+from moot_catalog.nodes import Node, Report, quoted, start_of
+from moot_catalog.roots import built_in_packs
+from moot_catalog.shelves import Shelf, read_shelf
+from moot_catalog.tree import Location, Tree
+from moot_catalog.versions import Lookup, Version, link, refusal_for
+from moot_shared.contracts.agent import Agent
+from moot_shared.contracts.snapshot import Pack, Problem, Scenario, ScenarioRef, Snapshot
+
+SHARED = "_shared"
+
+
+class Catalog(NamedTuple):
+    snapshot: Snapshot  # the versions of a scenario come newest first
+    agents: dict[str, Agent]  # by ref, used or not; of namesakes, that of _shared, else a pack, else the built-in one
+    problems: list[Problem]
+
+
+class _PackReading(NamedTuple):
+    slug: str  # for a broken file, the best guess
+    at: Node
+    pack: Pack | None
+    report: Report
+
+
+class Loader:
+    """Not safe for calls from several threads at once."""
+
+    def __init__(self, root: Path, built_ins: Path | None = None) -> None:
+        self._tree = Tree()
+        self._documents = Documents(self._tree)
+        self._root = Location(os.path.abspath(root))
+        self._shared: list[tuple[Location | None, Location]] = [_shelf_in(self._root / SHARED)]
+        built_ins = (built_ins or built_in_packs()).resolve()
+        if root.resolve() != built_ins:
+            beside = os.path.join(os.path.dirname(self._root.root), "policies")
+            self._shared.append((None, Location(beside, "../policies/")))
+            self._shared.append(_shelf_in(Location(str(built_ins), "<built-in>/") / SHARED))
+        self._last_packs: dict[Location, Pack] = {}
+        self._last_versions: dict[Location, Version] = {}
+
+    def load(self, afresh: bool = False) -> Catalog:
+        """The same object as before, where no file has changed. `afresh` reads every file whatever it seems."""
+        if afresh:
+            self._tree.forget_all()
+        self._tree.forget_changed()
+        return self._tree.remember(self._catalog)
+
+    def _catalog(self) -> Catalog:
+        report = Report()
+        shelves = [self._shelf(*folders) for folders in self._shared]
+        readings = {
+            folder: reading
+            for folder in self._documents.folders(self._root, report)
+            if not folder.name.startswith("_") and (reading := self._pack(folder, report))
+        }
+        losers = rivals("pack", [(reading.slug, folder, reading.at) for folder, reading in readings.items()])
+        snapshot = Snapshot({}, {}, {}, {}, {}, {})
+        packs: dict[Location, Pack] = {}
+        versions: dict[Location, Version] = {}
+        taken = {reading.slug for folder, reading in readings.items() if folder not in losers}
+        for folder, reading in readings.items():
+            pack, faults = reading.pack or self._last_packs.get(folder), Report(reading.report)
+            if folder in losers:
+                faults.extend(losers[folder])
+                last = self._last_packs.get(folder)
+                pack = last if last and last.slug not in taken else None
+            report.extend(faults)
+            if pack is None and folder in losers and reading.slug in taken:
+                continue
+            shelves.insert(len(shelves) - len(self._shared) + 1, self._shelf(*_shelf_in(folder)))
+            found = self._versions(folder, pack.slug if pack else reading.slug, report)
+            if pack is None:
+                snapshot.refusals.update({str(version.ref): refusal_for(faults.errors) for version in found.values()})
+                continue
+            taken.add(pack.slug)
+            packs[folder] = snapshot.packs[pack.slug] = pack
+            versions |= found
+        self._last_packs, self._last_versions = packs, versions
+
+        for version in versions.values():
+            _publish(version, snapshot)
+        agents: dict[str, Agent] = {}
+        for shelf in shelves:
+            report.extend(shelf.report)
+            for ref, bundled in shelf.agents.items():
+                if isinstance(bundled, BundledAgent):
+                    agents.setdefault(ref, bundled.agent)
+        agents = {agent.ref: agent for agent in snapshot.agents.values()} | agents
+        problems = sorted(report, key=lambda problem: (problem.path, problem.line or 0, problem.column or 0))
+        return Catalog(snapshot, dict(sorted(agents.items())), problems)
+
+    def _shelf(self, agents: Location | None, policies: Location) -> Shelf:
+        return self._tree.remember(read_shelf, self._documents, agents, policies)
+
+    def _lookup(self, pack: Location) -> Lookup:
+        return Lookup.through([self._shelf(*folders) for folders in (_shelf_in(pack), *self._shared)])
+
+    def _pack(self, folder: Location, report: Report) -> _PackReading | None:
+        reading, notes = self._tree.remember(self._read_pack, folder)
+        report.extend(notes)
+        return reading
+
+    def _read_pack(self, folder: Location) -> tuple[_PackReading | None, Report]:
+        report = Report()
+        root = self._documents.load_named(folder, "pack", report)
+        if root is None:
+            if "scenarios" in self._documents.entries(folder, report):
+                report.warn(start_of(folder), "the folder has no pack.yaml, so its scenarios are left out")
+            return None, report
+        file = decode(root, PackFile, report)
+        at = root.get("metadata", "slug")
+        if "/" in at.string:
+            report.error(at, "metadata.slug must not contain '/'")
+        elif at.string and at.string != folder.name:
+            report.warn(at, f"the pack is {quoted(at.string)}, as its slug says, though its folder has another name")
+        if file is None or report.errors:
+            last = self._last_packs.get(folder)
+            slug = last.slug if last else at.string or guess_name(self._tree, folder / "pack.yaml", "slug")
+            return _PackReading(slug or folder.name, at, None, report), report
+        about = file.metadata
+        return _PackReading(about.slug, at, Pack(about.slug, about.name, about.description, about.tags), report), report
+
+    def _versions(self, pack: Location, slug: str, report: Report) -> dict[Location, Version]:
+        versions: dict[Location, Version] = {}
+        folders, notes = self._tree.remember(self._folders, pack / "scenarios")
+        report.extend(notes)
+        for folder in folders:
+            found, problems = self._tree.remember(self._scenario, pack, slug, folder)
+            versions |= found
+            report.extend(problems)
+        return versions
+
+    def _folders(self, parent: Location) -> tuple[list[Location], Report]:
+        report = Report()
+        return self._documents.folders(parent, report), report
+
+    def _scenario(self, pack: Location, slug: str, scenario: Location) -> tuple[dict[Location, Version], Report]:
+        report = Report()
+        if {"scenario.yaml", "scenario.yml"} & (entries := self._documents.entries(scenario, report)).keys():
+            report.warn(start_of(scenario), "the scenario file is left out; move it into a folder such as 1.0.0")
+        versions = {}
+        for name in sorted((name for name in entries if entries[name]), key=_precedence, reverse=True):
+            folder, ref = scenario / name, ScenarioRef(slug, scenario.name, name)
+            draft = self._tree.remember(read_draft, self._documents, folder, ref)
+            if draft is None:
+                self._documents.entries(folder, report)
+                report.warn(start_of(folder), "the folder has no scenario.yaml, and is left out")
+                continue
+            if not semver.Version.is_valid(name):
+                report.warn(start_of(folder), "the name is no SemVer version such as 1.0.0, so it counts as the oldest")
+            versions[folder] = link(
+                ref, draft, self._tree.remember(self._lookup, pack), self._last_versions.get(folder)
+            )
+            report.extend(versions[folder].problems)
+        return versions, report
+
+
+def _shelf_in(folder: Location) -> tuple[Location, Location]:
+    return folder / "agents", folder / "policies"
+
+
+def _precedence(name: str) -> tuple[object, ...]:
+    return (True, semver.Version.parse(name), name) if semver.Version.is_valid(name) else (False, name)
+
+
+def _publish(version: Version, snapshot: Snapshot) -> None:
+    if not isinstance(version.published, Scenario):
+        snapshot.refusals[str(version.ref)] = version.published
+        return
+    snapshot.scenarios[str(version.ref)] = version.published
+    for variant, agents, policy in version.runnables.values():
+        if variant.policy and policy:
+            snapshot.policies[variant.policy] = policy
+        for key, agent, bundle in agents:
+            snapshot.agents[key] = agent
+            snapshot.bundles[agent.bundle] = bundle

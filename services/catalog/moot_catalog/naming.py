@@ -1,0 +1,42 @@
+"""Which file a name stands for, when files clash or cannot be read."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from moot_catalog.limits import MAX_FILE_BYTES
+from moot_catalog.nodes import Node, Report, quoted
+from moot_catalog.tree import Location, Tree, Unreadable
+
+
+def guess_name(tree: Tree, file: Location, key: str) -> str | None:
+    """The value of a key in a file that does not parse. `key` is a regular expression."""
+    try:
+        text = tree.read(file, MAX_FILE_BYTES).content.decode(errors="replace").replace("\0", "")
+    except Unreadable:
+        return None
+    found = re.search(rf"""\b{key}["']?[ \t:=]+["']?([^\s"',}}]+)""", text, re.IGNORECASE)
+    return found.group(1) if found else None
+
+
+def rivals(noun: str, claims: Iterable[tuple[str, Location, Node]]) -> dict[Location, Report]:
+    """The claims that lose, with the reason. Of several to one name, only that of the file so named stands."""
+    by_name: defaultdict[str, dict[Location, Node]] = defaultdict(dict)
+    for name, location, at in claims:
+        by_name[name][location] = at
+    losers = {}
+    for name, claimants in by_name.items():
+        if len(claimants) == 1:
+            continue
+        named = [c for c in claimants if c.name == name] or [c for c in claimants if c.stem == name]
+        for location, at in claimants.items():
+            if [location] != named:
+                other = next(other for other in (*named, *claimants) if other != location)
+                losers[location] = Report()
+                losers[location].error(at, f"{location} and {other} are both the {noun} {quoted(name)}; rename one")
+    return losers
+
+
+def check_matches_folder(node: Node, field: str, actual: str, report: Report) -> None:
+    if node.string and node.string != actual:
+        report.warn(node, f"{field} is {quoted(node.string)}, but its folder makes it {quoted(actual)}, which counts")
