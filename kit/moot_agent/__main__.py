@@ -1,0 +1,3 @@
+from moot_agent.process import main
+
+raise SystemExit(main())

@@ -1,0 +1,68 @@
+"""The agent's line to hosting. It uses http.client, which costs a forked agent next to nothing."""
+
+import http.client
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import msgspec
+
+from moot_agent.errors import AgentError
+from moot_shared.contracts.agent import Bundle
+from moot_shared.contracts.bootstrap import Note
+
+TIMEOUT_SECONDS = 60
+_BUNDLE = msgspec.json.Decoder(Bundle)
+
+
+class Channel:
+    def __init__(self, url: str, token: str) -> None:
+        self._url = urlsplit(url)
+        self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+
+    def fetch_bundle(self) -> Bundle:
+        return _BUNDLE.decode(self._call("GET", "/bundle"))
+
+    def ready(self) -> None:
+        """Returns once all agents are ready and hosting observes the session. Hosting keeps that deadline."""
+        self._call("POST", "/ready", timeout=None)
+
+    def ready_without_waiting(self) -> None:
+        """For a process about to exec. The socket stays open across it, so hosting sees no abandoned request."""
+        os.set_inheritable(self._request("POST", "/ready", None, TIMEOUT_SECONDS).sock.detach(), True)
+
+    def post(self, note: Note) -> None:
+        self._call("POST", "/notes", msgspec.json.encode(note))
+
+    def _request(self, method: str, path: str, body: bytes | None, timeout: float | None) -> http.client.HTTPConnection:
+        kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
+        connection = kind(self._url.netloc, timeout=timeout)
+        connection.request(method, self._url.path.rstrip("/") + path, body, self._headers)
+        return connection
+
+    def _call(
+        self, method: str, path: str, body: bytes | None = None, timeout: float | None = TIMEOUT_SECONDS
+    ) -> bytes:
+        try:
+            connection = self._request(method, path, body, timeout)
+            response = connection.getresponse()
+            answer = response.read()
+            connection.close()
+        except (OSError, http.client.HTTPException) as error:
+            raise AgentError(f"cannot reach hosting at {self._url.netloc} for {method} {path}: {error}") from error
+        if response.status >= 300:
+            detail = answer[:500].decode(errors="replace")
+            raise AgentError(f"hosting answered {method} {path} with {response.status}: {detail}")
+        return answer
+
+
+def unpack(bundle: Bundle, folder: Path) -> None:
+    folder.mkdir()
+    for name, content in bundle.files.items():
+        path = folder / name
+        if ".." in path.relative_to(folder).parts:
+            raise AgentError(f"the bundle's file '{name}' lies outside the agent's folder")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        if name in bundle.executables:
+            path.chmod(0o700)

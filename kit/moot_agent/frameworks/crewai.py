@@ -1,0 +1,66 @@
+"""CrewAI crews as agents, and the kit's model as a CrewAI LLM."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+from crewai import BaseLLM, Crew, CrewOutput
+from crewai.hooks import LLMCallHookContext, register_before_llm_call_hook, unregister_before_llm_call_hook
+from pydantic import Field
+
+from moot_agent.context import Context
+from moot_agent.model import Message
+
+# CrewAI substitutes these in a finished prompt, users' text included. They cross it with a Unicode noncharacter
+# after the brace, which is taken out just before the model is called.
+_CREWAI_PLACEHOLDER = re.compile(r"\{(?=(?:input|tools|tool_names|role|goal|backstory)\})")
+_SHIELDED_BRACE = "{\ufdd0"
+
+
+class CrewModel(BaseLLM):
+    reply: Callable[[Sequence[Message]], str] = Field(exclude=True)
+
+    def call(self, messages: Any, *args: Any, **kwargs: Any) -> str:
+        if isinstance(messages, str):
+            return self.reply([Message("user", messages)])
+        return self.reply([Message(message["role"], message["content"]) for message in messages])
+
+    async def acall(self, messages: Any, *args: Any, **kwargs: Any) -> str:
+        return self.call(messages)
+
+
+def accepts(candidate: object) -> bool:
+    return isinstance(candidate, Crew)
+
+
+def run(candidate: Crew, ctx: Context) -> object:
+    for task in candidate.tasks:
+        task.description, task.expected_output = _fill(task.description, ctx), _fill(task.expected_output, ctx)
+    for agent in candidate.agents:
+        agent.role, agent.goal, agent.backstory = (_fill(t, ctx) for t in (agent.role, agent.goal, agent.backstory))
+    register_before_llm_call_hook(_unshield)
+    try:
+        output = cast(CrewOutput, candidate.kickoff())
+    finally:
+        unregister_before_llm_call_hook(_unshield)
+    return output.pydantic or output.json_dict or output.raw
+
+
+def _fill(text: str, ctx: Context) -> str:
+    """Fills `{name}` in one pass. CrewAI's own filling goes on to read the values as templates too."""
+    brief = ctx.brief
+    values = {"brief": brief, **ctx.inputs}
+
+    def value_of(placeholder: re.Match[str]) -> str:
+        value = values.get(placeholder[1], placeholder[0])
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+    filled = brief.join(re.sub(r"\{([\w-]+)\}", value_of, part) for part in text.split(brief))
+    return _CREWAI_PLACEHOLDER.sub(_SHIELDED_BRACE, filled)
+
+
+def _unshield(call: LLMCallHookContext) -> None:
+    for message in call.messages:
+        if isinstance(content := message["content"], str):
+            message["content"] = content.replace(_SHIELDED_BRACE, "{")

@@ -1,0 +1,176 @@
+"""One agent's seat in a MACP session, whatever the mode: starting it, sending to it and following it."""
+
+import base64
+import itertools
+import logging
+import time
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+import macp_sdk
+from google.protobuf import json_format
+from macp_sdk import _otel, errors
+from macp_sdk.proto_registry import ProtoRegistry
+
+from moot_agent.channel import Channel
+from moot_agent.errors import AgentError, Refused, RuntimeLost
+from moot_shared.contracts.bootstrap import Backoff, Bootstrap, FlatSessionStart
+from moot_shared.contracts.wire import JsonObject
+
+CALL_TIMEOUT_SECONDS = 30
+BACKOFF_SECONDS = (0.25, 0.5, 1, 2, 4, 8, 15, 15, 15, 15)  # outlasts the runtime's one-minute window
+AMBIENT = frozenset({"Signal", "Progress"})  # these belong to no session, and never show on its stream
+
+_PAYLOADS = ProtoRegistry()
+_otel._load()  # the SDK would import OpenTelemetry on its first call, in every forked agent
+logging.getLogger("macp_sdk").setLevel(logging.ERROR)  # it warns of each plaintext channel, which hosting chose
+
+
+@dataclass(frozen=True)
+class Accepted:
+    """An envelope that the runtime accepted. As in protobuf, the payload leaves out fields that hold their default."""
+
+    sender: str
+    message_type: str
+    payload: JsonObject
+
+
+class SessionOver(Exception):
+    """The session had ended, and its history was gone, before this agent could follow it."""
+
+
+class Session:
+    def __init__(self, bootstrap: Bootstrap, channel: Channel) -> None:
+        self.bootstrap = bootstrap
+        self.channel = channel
+        self.last_message_id = ""
+        authority = bootstrap.moot.root_certificates
+        self._client = macp_sdk.MacpClient(
+            target=bootstrap.runtime_url,
+            secure=bootstrap.secure,
+            allow_insecure=bootstrap.allow_insecure,
+            auth=macp_sdk.AuthConfig.for_bearer(bootstrap.auth_token, expected_sender=bootstrap.participant_id),
+            root_certificates=authority.encode() if authority else None,
+            default_timeout=CALL_TIMEOUT_SECONDS,
+        )
+        self._stream: macp_sdk.MacpStream | None = None
+        self._stream_error: Any = None
+        self._unread: deque[Any] = deque()
+
+    def start(self, start: FlatSessionStart) -> None:
+        payload = macp_sdk.build_session_start_payload(
+            intent=start.intent,
+            participants=start.participants,
+            ttl_ms=start.ttl_ms,
+            mode_version=start.mode_version,
+            configuration_version=start.configuration_version,
+            policy_version=start.policy_version,
+            context_id=start.context_id or "",
+            extensions={key: _extension_bytes(value) for key, value in (start.extensions or {}).items()},
+            max_suspend_ms=start.max_suspend_ms or 0,
+        )
+        self._send("SessionStart", payload.SerializeToString())
+
+    def subscribe(self) -> None:
+        """Follows the session from its first envelope."""
+        stream = self._stream = self._client.open_stream(timeout=macp_sdk.UNBOUNDED)
+
+        def give_up(error: Any) -> None:
+            self._stream_error = error
+            stream.cancel()
+
+        stream.on_inline_error(give_up)
+        stream.send_subscribe(self.bootstrap.session_id)
+
+    def receive(self) -> Accepted:
+        envelope = self._unread.popleft() if self._unread else self._read(timeout=None)
+        self.last_message_id = envelope.message_id
+        payload = _PAYLOADS.decode_known_payload(envelope.mode, envelope.message_type, envelope.payload)
+        return Accepted(envelope.sender, envelope.message_type, payload or {})
+
+    def send(self, message_type: str, payload: JsonObject, payload_type: str | None = None) -> None:
+        """Raises Refused unless the runtime accepts it."""
+        try:
+            if payload_type:
+                encoded = _PAYLOADS.encode_message(payload_type, payload)
+            else:
+                encoded = _PAYLOADS.encode_known_payload(self.bootstrap.mode, message_type, payload)
+        except (json_format.ParseError, KeyError, ValueError) as error:
+            raise AgentError(f"cannot send this {message_type} in {self.bootstrap.mode}: {error}") from error
+        self._send(message_type, encoded)
+
+    def commit(self, action: str, positive: bool, reason: str) -> None:
+        payload = macp_sdk.build_commitment_payload(  # it draws a random commitment id
+            action=action,
+            outcome_positive=positive,
+            reason=reason,
+            authority_scope=self.bootstrap.metadata.scenario_ref,
+            mode_version=self.bootstrap.mode_version,
+            configuration_version=self.bootstrap.configuration_version,
+            policy_version=self.bootstrap.policy_version,
+        )
+        self._send("Commitment", payload.SerializeToString())
+
+    def close(self) -> None:
+        if self._stream:
+            self._stream.cancel()
+        self._client.close()
+
+    def _send(self, message_type: str, payload: bytes) -> None:
+        in_session = message_type not in AMBIENT
+        for attempt in itertools.count():
+            self._check_stream()
+            envelope = macp_sdk.build_envelope(
+                mode=self.bootstrap.mode if in_session else "",
+                session_id=self.bootstrap.session_id if in_session else "",
+                sender=self.bootstrap.participant_id,
+                message_type=message_type,
+                payload=payload,
+            )
+            try:
+                self._client.send(envelope)
+                return
+            except errors.MacpTransportError as error:
+                raise self._lost(error) from error
+            except errors.MacpAckError as error:
+                failure = error.failure
+                if failure.code == errors.SESSION_NOT_FOUND:
+                    raise self._lost("it no longer knows the session") from error
+                if failure.code != errors.RATE_LIMITED or attempt == len(BACKOFF_SECONDS):
+                    denials = {denial.code: denial.message for denial in failure.denials}
+                    raise Refused(message_type, failure.code, failure.message, denials) from error
+            self.channel.post(Backoff(f"the runtime rate-limited the {message_type}", BACKOFF_SECONDS[attempt]))
+            time.sleep(BACKOFF_SECONDS[attempt])
+
+    def _check_stream(self) -> None:
+        """gRPC would reconnect for a send, to a restarted runtime that has forgotten the policy."""
+        try:
+            while self._stream:
+                self._unread.append(self._read(timeout=0))
+        except errors.MacpTimeoutError:
+            return
+
+    def _read(self, timeout: float | None) -> Any:
+        assert self._stream, "subscribe first"
+        try:
+            envelope = self._stream.read(timeout)
+        except errors.MacpTransportError as error:
+            code = self._stream_error.code if self._stream_error else error.macp_code
+            if code == errors.HISTORY_UNAVAILABLE:
+                raise SessionOver from error
+            raise self._lost(self._stream_error.message if self._stream_error else error) from error
+        if envelope is None:
+            raise self._lost("it closed the session's stream")
+        return envelope
+
+    def _lost(self, why: object) -> RuntimeLost:
+        return RuntimeLost(f"lost the runtime at {self.bootstrap.runtime_url}: {why}")
+
+
+def _extension_bytes(value: str) -> bytes:
+    """Base64, or else the text itself, as the MACP SDKs read a bootstrap file."""
+    try:
+        return base64.b64decode(value, validate=True)
+    except ValueError:
+        return value.encode()

@@ -1,0 +1,10 @@
+apiVersion: scenarios.macp.dev/v1
+kind: ScenarioTemplate
+metadata:
+  slug: unanimous
+  name: Unanimous
+  description: One vote against declines the expense.
+spec:
+  overrides:
+    launch:
+      policyVersion: policy.moot.starter.unanimous
