@@ -1,0 +1,50 @@
+# CrewAI needs a Python below 3.14. Name an interpreter with `make run PYTHON=/path/to/python`.
+SUITABLE := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
+PYTHON ?= python3 python3.13 python3.12 python3.11 python
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: run install test lint bench constraints
+
+run: $(INSTALLED)
+	@$(BIN)/moot run fraud/high-value-new-device
+
+install: $(INSTALLED)
+
+test: $(INSTALLED)
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED)
+	$(BIN)/python -m bench.runs
+	$(BIN)/python -m bench.routes $(if $(YARDSTICK),--yardstick "$(YARDSTICK)")
+
+# Pins what is missing and keeps the other pins. `make constraints UPGRADE=1` moves them all.
+constraints: | $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate $(if $(UPGRADE),--upgrade) --output-file constraints.txt
+
+# Compiled bytecode halves the time that the frameworks take to import.
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
+	@echo "Installing Moot and the agent frameworks into .venv" >&2
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt \
+		--editable ".[frameworks,dev]"
+	@touch $@
+
+$(BIN)/uv:
+	@for python in $(PYTHON); do \
+		if "$$python" -c '$(SUITABLE)' 2>/dev/null; then \
+			echo "Making .venv with $$("$$python" --version)" >&2; \
+			exec "$$python" -m venv --clear .venv; \
+		fi; \
+	done; \
+	echo "The bundled agents need Python 3.11, 3.12 or 3.13 (CrewAI does not run on 3.14). Tried: $(PYTHON)." >&2; \
+	echo "Install one, for example with 'uv python install 3.13' or 'brew install python@3.13', and run make again," >&2; \
+	echo "or name one: make run PYTHON=/path/to/python3.13" >&2; \
+	exit 1
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv

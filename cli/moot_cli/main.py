@@ -1,0 +1,176 @@
+"""The `moot` command line. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, BinaryIO, TypeVar
+
+import click
+
+from moot_cli.target import Target
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+STATUSES = ("queued", "starting", "running", "suspended", "completed", "failed", "cancelled")
+
+packs_option = click.option(
+    "--packs",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True),
+    metavar="DIR",
+    help="The packs folder. Default: PACKS_DIR, else ./packs, else the built-in packs.",
+)
+data_option = click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False, resolve_path=True),
+    metavar="DIR",
+    help="Where runs are kept. Default: MOOT_DATA_DIR, else your user data folder.",
+)
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="Default: PORT, else 3000. 0 takes a free port."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+run_argument = click.argument("run_id", metavar="RUN")
+
+
+def target_options(command: F) -> F:
+    url = click.option("--url", envvar="MOOT_URL", metavar="URL", help="A Moot server to use. Default: MOOT_URL.")
+    return packs_option(data_option(url(command)))
+
+
+def environment(packs: str | None, data_dir: str | None, port: int | None = None) -> Mapping[str, str]:
+    """Options are settings by another name, and win over the environment."""
+    options = {"PACKS_DIR": packs, "MOOT_DATA_DIR": data_dir, "PORT": port}
+    return {**os.environ, **{name: str(value) for name, value in options.items() if value is not None}}
+
+
+def target(url: str | None, packs: str | None, data_dir: str | None) -> Target:
+    if url and (packs or data_dir):
+        option = "--packs" if packs else "--data-dir"
+        raise click.UsageError(f"{option} cannot apply to the server that --url or MOOT_URL names: drop one of them.")
+    return Target(url, environment(packs, data_dir))
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="macp-moot", message="moot %(version)s")
+def main() -> None:
+    """Run decisions that several AI agents make together, under a governance policy.
+
+    \b
+    moot list
+    moot run starter/expense-approval
+    """
+
+
+@main.command()
+@port_option
+@packs_option
+@data_option
+def up(port: int | None, packs: str | None, data_dir: str | None) -> None:
+    """Serve all of Moot on one port, with warm agents."""
+    from moot_cli import process, serving
+
+    process.execute(serving.up, environment(packs, data_dir, port))
+
+
+@main.command()
+@click.argument("part", type=click.Choice(["catalog", "compiler", "hosting", "runtime"]))
+@port_option
+@packs_option
+@data_option
+def serve(part: str, port: int | None, packs: str | None, data_dir: str | None) -> None:
+    """Serve one part alone, set up by environment variables."""
+    from moot_cli import process, serving
+
+    if part != "runtime":
+        process.execute(serving.service, part, environment(packs, data_dir, port))
+    elif port is None:
+        process.execute(serving.runtime, os.environ)
+    else:
+        process.execute(serving.runtime, {**os.environ, "MACP_BIND_ADDR": f"127.0.0.1:{port}"})
+
+
+@main.command("list")
+@json_option
+@target_options
+def list_(as_json: bool, **where: str | None) -> None:
+    """List the scenarios and their templates."""
+    from moot_cli import commands
+
+    commands.execute(target(**where), commands.list_scenarios, as_json)
+
+
+@main.command()
+@click.argument("scenario")
+@click.option("-t", "--template", metavar="NAME", help="A named variant of the scenario.")
+@click.option("-i", "--input", "pairs", metavar="KEY=VALUE", multiple=True, help="One input. May be repeated.")
+@click.option("--inputs", "file", type=click.File("rb"), metavar="FILE", help="A JSON object of inputs; - is stdin.")
+@json_option
+@target_options
+def run(
+    scenario: str,
+    template: str | None,
+    pairs: tuple[str, ...],
+    file: BinaryIO | None,
+    as_json: bool,
+    **where: str | None,
+) -> None:
+    """Run a scenario and show the deliberation and the decision.
+
+    SCENARIO is pack/scenario@version, or pack/scenario for the newest version. Ctrl-C cancels the run.
+    """
+    from moot_cli import commands, inputs, process
+
+    with process.reported():
+        given = inputs.Given(inputs.read(file) if file else {}, inputs.split(pairs))
+    commands.execute(target(**where), commands.run, scenario, template, given, as_json)
+
+
+@main.command()
+@click.option("--status", type=click.Choice(STATUSES), help="Only runs with this status.")
+@click.option("--scenario", metavar="REF", help="Only runs of this scenario.")
+@click.option("-n", "--limit", type=click.IntRange(1, sys.maxsize), metavar="N", default=20, help="Default: 20.")
+@json_option
+@target_options
+def runs(status: str | None, scenario: str | None, limit: int, as_json: bool, **where: str | None) -> None:
+    """List runs, newest first."""
+    from moot_cli import commands
+
+    commands.execute(target(**where), commands.list_runs, status, scenario, limit, as_json)
+
+
+@main.command()
+@run_argument
+@json_option
+@target_options
+def watch(run_id: str, as_json: bool, **where: str | None) -> None:
+    """Follow a live run, or replay one that has ended.
+
+    RUN is a run's id, or its first six or more characters. Ctrl-C stops watching; the run goes on.
+    """
+    from moot_cli import commands
+
+    commands.execute(target(**where), commands.watch, run_id, as_json)
+
+
+@main.command()
+@run_argument
+@click.option("--reason", metavar="TEXT", help="Kept in the run's record.")
+@click.option("--wait", is_flag=True, help="Return only when the run has ended.")
+@json_option
+@target_options
+def cancel(run_id: str, reason: str | None, wait: bool, as_json: bool, **where: str | None) -> None:
+    """Cancel a run and stop its agents."""
+    from moot_cli import commands
+
+    commands.execute(target(**where), commands.cancel, run_id, reason, wait, as_json)
+
+
+@main.command()
+@run_argument
+@click.argument("participant", required=False)
+@target_options
+def logs(run_id: str, participant: str | None, **where: str | None) -> None:
+    """Print what a run's agents wrote, or what one of them wrote."""
+    from moot_cli import commands
+
+    commands.execute(target(**where), commands.logs, run_id, participant)
