@@ -1,7 +1,6 @@
 """The agent's line to hosting. It uses http.client, which costs a forked agent next to nothing."""
 
 import http.client
-import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -27,29 +26,22 @@ class Channel:
         """Returns once all agents are ready and hosting observes the session. Hosting keeps that deadline."""
         self._call("POST", "/ready", timeout=None)
 
-    def ready_without_waiting(self) -> None:
-        """For a process about to exec. The socket stays open across it, so hosting sees no abandoned request."""
-        os.set_inheritable(self._request("POST", "/ready", None, TIMEOUT_SECONDS).sock.detach(), True)
-
     def post(self, note: Note) -> None:
         self._call("POST", "/notes", msgspec.json.encode(note))
-
-    def _request(self, method: str, path: str, body: bytes | None, timeout: float | None) -> http.client.HTTPConnection:
-        kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
-        connection = kind(self._url.netloc, timeout=timeout)
-        connection.request(method, self._url.path.rstrip("/") + path, body, self._headers)
-        return connection
 
     def _call(
         self, method: str, path: str, body: bytes | None = None, timeout: float | None = TIMEOUT_SECONDS
     ) -> bytes:
+        kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
+        connection = kind(self._url.netloc, timeout=timeout)
         try:
-            connection = self._request(method, path, body, timeout)
+            connection.request(method, self._url.path.rstrip("/") + path, body, self._headers)
             response = connection.getresponse()
             answer = response.read()
-            connection.close()
         except (OSError, http.client.HTTPException) as error:
             raise AgentError(f"cannot reach hosting at {self._url.netloc} for {method} {path}: {error}") from error
+        finally:
+            connection.close()
         if response.status >= 300:
             detail = answer[:500].decode(errors="replace")
             raise AgentError(f"hosting answered {method} {path} with {response.status}: {detail}")

@@ -16,7 +16,7 @@ def play_kickoffs(session: Session, kickoffs: Sequence[Kickoff]) -> tuple[list[A
     others: list[Accepted] = []
     for kickoff in kickoffs:
         if kickoff.sender == session.bootstrap.participant_id:
-            session.send(kickoff.message_type, kickoff.payload, kickoff.payload_type)
+            _send(session, kickoff)
         if kickoff.message_type in AMBIENT or not (kickoff.sender in on_kit or kickoff is first):
             continue
         while not (accepted := next((seen for seen in others if _is(seen, kickoff)), None)):
@@ -24,6 +24,13 @@ def play_kickoffs(session: Session, kickoffs: Sequence[Kickoff]) -> tuple[list[A
         others.remove(accepted)
         played.append(accepted)
     return played, others
+
+
+def _send(session: Session, kickoff: Kickoff) -> None:
+    if kickoff.message_type == "Signal" and not kickoff.payload.keys() & {"signal_type", "signalType"}:
+        session.signal("kickoff", kickoff.payload)  # a kickoff that names no message type carries anything
+    else:
+        session.send(kickoff.message_type, kickoff.payload, kickoff.payload_type)
 
 
 def _is(accepted: Accepted, kickoff: Kickoff) -> bool:

@@ -59,7 +59,7 @@ def _live(bootstrap: Bootstrap) -> None:
         unpack(channel.fetch_bundle(), code)
         os.chdir(code)
     if agent.command:
-        _become(agent.command, bootstrap, channel)
+        _become(agent.command, agent.env, channel)
 
     play = driver_for(bootstrap.mode)
     if agent.entrypoint:
@@ -84,12 +84,9 @@ def _forget_template(home: Path) -> None:
         numpy_random.seed()
 
 
-def _become(command: list[str], bootstrap: Bootstrap, channel: Channel) -> NoReturn:
+def _become(command: list[str], env: dict[str, str], channel: Channel) -> NoReturn:
     """Hands the process to a program that speaks MACP itself."""
-    os.environ.update(bootstrap.moot.agent.env)
+    os.environ.update(env)
     require_program(command)
-    if bootstrap.initiator:
-        channel.ready_without_waiting()  # hosting answers once there is a session, which this program has to start
-    else:
-        channel.ready()
+    channel.ready()
     os.execvp(command[0], command)

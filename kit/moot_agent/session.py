@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import macp_sdk
+import msgspec
 from google.protobuf import json_format
 from macp_sdk import _otel, errors
 from macp_sdk.proto_registry import ProtoRegistry
@@ -100,6 +101,12 @@ class Session:
             raise AgentError(f"cannot send this {message_type} in {self.bootstrap.mode}: {error}") from error
         self._send(message_type, encoded)
 
+    def signal(self, signal_type: str, data: JsonObject) -> None:
+        payload = macp_sdk.build_signal_payload(
+            signal_type=signal_type, data=msgspec.json.encode(data), correlation_session_id=self.bootstrap.session_id
+        )
+        self._send("Signal", payload.SerializeToString())
+
     def commit(self, action: str, positive: bool, reason: str) -> None:
         payload = macp_sdk.build_commitment_payload(  # it draws a random commitment id
             action=action,
@@ -145,16 +152,16 @@ class Session:
 
     def _check_stream(self) -> None:
         """gRPC would reconnect for a send, to a restarted runtime that has forgotten the policy."""
-        try:
-            while self._stream:
-                self._unread.append(self._read(timeout=0))
-        except errors.MacpTimeoutError:
-            return
+        while self._stream and (envelope := self._read(timeout=0)) is not None:
+            self._unread.append(envelope)
 
     def _read(self, timeout: float | None) -> Any:
+        """The next envelope, or None if there is none within the timeout."""
         assert self._stream, "subscribe first"
         try:
             envelope = self._stream.read(timeout)
+        except errors.MacpTimeoutError:
+            return None
         except errors.MacpTransportError as error:
             code = self._stream_error.code if self._stream_error else error.macp_code
             if code == errors.HISTORY_UNAVAILABLE:

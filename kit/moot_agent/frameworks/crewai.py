@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from crewai import BaseLLM, Crew, CrewOutput
+from crewai.events.types.agent_events import AgentExecutionCompletedEvent, AgentExecutionStartedEvent
 from crewai.hooks import LLMCallHookContext, register_before_llm_call_hook, unregister_before_llm_call_hook
 from pydantic import Field
 
@@ -16,6 +17,10 @@ from moot_agent.model import Message
 # after the brace, which is taken out just before the model is called.
 _CREWAI_PLACEHOLDER = re.compile(r"\{(?=(?:input|tools|tool_names|role|goal|backstory)\})")
 _SHIELDED_BRACE = "{\ufdd0"
+
+# Pydantic would complete these on first use, in every forked agent.
+AgentExecutionStartedEvent.model_rebuild()
+AgentExecutionCompletedEvent.model_rebuild()
 
 
 class CrewModel(BaseLLM):
@@ -28,6 +33,10 @@ class CrewModel(BaseLLM):
 
     async def acall(self, messages: Any, *args: Any, **kwargs: Any) -> str:
         return self.call(messages)
+
+    def get_input_tokens_count(self, messages: Any, *args: Any, **kwargs: Any) -> int:
+        """CrewAI's own estimate, without the warning that it would put in every run's log."""
+        return len(str(messages)) // 4
 
 
 def accepts(candidate: object) -> bool:
