@@ -231,7 +231,7 @@ def _in_ajv_terms(error: rs.ValidationError) -> Iterator[tuple[JsonObject, str]]
             yield {"allowedValues": facts["options"]}, "must be equal to one of the allowed values"
         case "const":
             yield {"allowedValue": facts["expected_value"]}, "must be equal to constant"
-        case "pattern" | "format":
+        case "pattern" | "format" if keyword in facts:  # a pattern that ran out of steps is not named
             yield {keyword: facts[keyword]}, f'must match {keyword} "{facts[keyword]}"'
         case "multipleOf":
             factor = _plain_number(facts["multiple_of"])

@@ -2,7 +2,7 @@
 
 import ipaddress
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 from msgspec import Meta
@@ -24,7 +24,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def from_env(cls, env: Mapping[str, str]) -> Self:
         """An empty variable counts as unset. A value that makes no sense is refused, never ignored."""
-        values = {}
+        values: dict[str, Any] = {}
         for field in msgspec.structs.fields(cls):
             name = field.name.upper()
             if text := env.get(name):

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from typing import Annotated, Any
 
 from litestar import Request, get, post
-from litestar.params import Parameter
+from litestar.params import PathParameter, QueryParameter
 from litestar.types import ASGIApp
 
 from moot_compiler.settings import CompilerSettings
@@ -16,9 +16,13 @@ from moot_shared.contracts.launch import CompileRequest, Launch, Plan
 from moot_shared.errors import Code, MootError
 from moot_shared.web import create_service, documented_body, read_json
 
-SessionId = Annotated[str | None, Parameter(query="sessionId", description="Used in place of a new random id.")]
+SessionId = Annotated[str | None, QueryParameter(name="sessionId", description="Used in place of a new random id.")]
 
-_SESSION_ID = re.compile(r"[A-Za-z0-9_-]{22,128}")
+# The runtime's rule: what reads as a UUID must be one of version 4 or 7, in lower case.
+_SESSION_ID = re.compile(
+    r"[0-9a-f]{8}-[0-9a-f]{4}-[47][0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}"
+    r"|(?![0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$)[A-Za-z0-9_-]{22,128}"
+)
 
 
 def create_app(settings: CompilerSettings) -> ASGIApp:
@@ -37,7 +41,7 @@ def create_app(settings: CompilerSettings) -> ASGIApp:
         return edition.plan(body, _choose_session_id(session_id), subscription.outage)
 
     @get("/launch/bundles/{digest:str}", summary="An agent's code, by the digest in a plan")
-    async def get_bundle(digest: str) -> Bundle:
+    async def get_bundle(digest: Annotated[str, PathParameter()]) -> Bundle:
         return await subscription.bundle(digest)
 
     @post("/launch/invalidate", summary="Check for a new snapshot on the next request", status_code=204)
@@ -58,4 +62,5 @@ def _choose_session_id(given: str | None) -> str:
         return str(uuid.uuid4())
     if _SESSION_ID.fullmatch(given):
         return given
-    raise MootError(Code.BAD_REQUEST, "sessionId must be a UUID, or 22 to 128 letters, digits, hyphens and underscores")
+    forms = "a lower-case UUID of version 4 or 7, or else 22 to 128 letters, digits, hyphens and underscores"
+    raise MootError(Code.BAD_REQUEST, f"sessionId must be {forms}")

@@ -83,7 +83,8 @@ class Subscription:
                 self._edition = Edition(content, self._environment)
                 self._recent_bundles.appendleft(self._edition.snapshot.bundles)
         except MootError as error:
-            self._report(error.message)
+            refused = "" if error.code is Code.SERVICE_UNAVAILABLE else "the catalog refused the compiler: "
+            self._report(refused + error.message)
         except msgspec.DecodeError as error:
             self._report(f"CATALOG_URL serves no snapshot that this version of Moot can read ({error})")
         else:

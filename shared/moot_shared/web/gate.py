@@ -14,6 +14,7 @@ from time import perf_counter
 from urllib.parse import urlsplit
 
 import msgspec
+from litestar.enums import ScopeType
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from prometheus_client import Histogram
 
@@ -49,7 +50,7 @@ class Gate:
         self._open_prefixes = tuple(f"{prefix.rstrip('/')}/" for prefix in open_prefixes)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] != ScopeType.HTTP:
             # No service has a WebSocket route, so this is the lifespan or a certain refusal.
             await self._app(scope, receive, send)
             return

@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from importlib.metadata import version
 
 import prometheus_client
-from litestar import Litestar, Response, get
+from litestar import Litestar, MediaType, Response, get
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
@@ -54,7 +54,7 @@ def create_service(
             title=f"Moot {name}",
             version=version("macp-moot"),
             path="/docs",
-            render_plugins=[DocsPage(path="/"), JsonRenderPlugin(media_type="application/json")],
+            render_plugins=[DocsPage(path="/"), JsonRenderPlugin(media_type=MediaType.JSON)],
             use_handler_docstrings=True,
             components=Components(
                 security_schemes={"apiKey": SecurityScheme("apiKey", name=KEY_HEADER, security_scheme_in="header")}
