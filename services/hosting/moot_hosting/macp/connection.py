@@ -2,7 +2,7 @@
 
 A runtime that restarts forgets its policies, and brings open sessions back with none. So a run is tied to the
 connection on which its policy was ensured, and is lost with it. A connection never reconnects: the next run gets
-a new one. Its WatchSessions stream shows both when it breaks and the changes of state that a session's own stream omits.
+a new one. Its WatchSessions stream shows when it breaks, and the changes of state that a session's stream omits.
 """
 
 import asyncio

@@ -44,8 +44,8 @@ class Template:
             # Started by exec, never by fork: hosting has open gRPC streams, which a forked child does not survive.
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "moot_agent.template", str(folder), *filter(None, [framework])],
-                stdin=theirs,
-                stdout=theirs,
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
                 stderr=log,
                 cwd=folder,
                 env=env | {"HOME": str(folder), "TMPDIR": str(folder), "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"},

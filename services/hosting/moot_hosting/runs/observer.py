@@ -24,7 +24,7 @@ class Observer:
 
     async def session_exists(self) -> None:
         """Returns once it does. Subscribing any earlier would be refused."""
-        while await self._connection.session(self._session_id, self._token) is None:
+        while await self._connection.session(self._session_id, self._token) is None:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
 
     async def record(self) -> None:
