@@ -4,6 +4,7 @@ import asyncio
 import functools
 import importlib
 import inspect
+import operator
 import shutil
 import subprocess
 import sys
@@ -68,7 +69,7 @@ def _import_entrypoint(entrypoint: str, folder: Path) -> object:
     sys.path.insert(0, str(folder))
     module = importlib.import_module(module_name)
     try:
-        return getattr(module, name)
+        return operator.attrgetter(name)(module)
     except AttributeError as error:
         hint = did_you_mean(name, vars(module))
         raise AgentError(f"entrypoint '{entrypoint}': module '{module_name}' has no '{name}'{hint}") from error
