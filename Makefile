@@ -40,7 +40,7 @@ $(BIN)/uv:
 	@for python in $(PYTHON); do \
 		if "$$python" -c '$(SUITABLE)' 2>/dev/null; then \
 			echo "Making .venv with $$("$$python" --version)" >&2; \
-			exec "$$python" -m venv --clear .venv; \
+			exec "$$python" -m venv .venv; \
 		fi; \
 	done; \
 	echo "The bundled agents need Python 3.11, 3.12 or 3.13 (CrewAI does not run on 3.14). Tried: $(PYTHON)." >&2; \

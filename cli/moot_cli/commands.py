@@ -1,6 +1,7 @@
 """The commands that are clients of a stack."""
 
 import asyncio
+import gc
 import secrets
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
@@ -38,7 +39,11 @@ async def _connect(target: Target) -> AsyncIterator[Api]:
     async with AsyncExitStack() as cleanup:
         url, key = _checked(target.url) if target.url else discovery.find(target.env), target.api_key
         if not url:
+            gc.disable()  # importing makes no garbage, only objects that each collection would walk again
             from moot_cli.stack import private_stack
+
+            gc.freeze()
+            gc.enable()
 
             # Nobody else on the machine has any business with this stack.
             key = secrets.token_urlsafe()
@@ -87,15 +92,15 @@ async def run(api: Api, scenario: str, template: str | None, given: inputs.Given
         started = await asyncio.shield(starting)
         story = Deliberation(started)
         return await _follow(api, started, story, as_json)
-    except asyncio.CancelledError:
+    except (asyncio.CancelledError, OSError):  # a terminal that was closed fails the next write
         started = await starting
-        story = story or Deliberation(started)
-        story.cancelling()
         try:
             started = await api.cancel(started.run_id, "interrupted at the command line")
         except MootError as error:
             if error.code is not Code.RUN_ENDED:
                 raise
+        story = story or Deliberation(started)
+        story.cancelling()
         _conclude(await api.ended(started), story, as_json)
         raise
 

@@ -97,7 +97,6 @@ class Deliberation:
     def cancelling(self) -> None:
         self._progress.say()
         self._progress.say(Text("Cancelling the run and stopping its agents", "yellow"))
-        self._await("cancelling")
 
     def conclude(self, run: Run, as_json: bool) -> None:
         """With JSON on stdout, the reader's version joins the progress."""
@@ -153,10 +152,10 @@ def _message(kind: str, data: JsonObject) -> tuple[Text, Text]:
     reason = words(data.get("reason", ""))
     match kind:
         case "SessionStart":
-            return Text("opens", "dim"), words(data.get("intent", ""), "dim")
+            return Text("opens", "dim"), Text("the session", "dim")
         case "Proposal":
             parts = words(data.get("option", ""), "bold"), words(data.get("rationale", ""))
-            return Text("proposes"), Text(": ").join(part for part in parts if part)
+            return Text("proposes"), Text(" · ").join(part for part in parts if part)
         case "Evaluation":
             confidence = data.get("confidence")
             sure = f"{confidence:.0%} sure" if isinstance(confidence, int | float) else None

@@ -31,7 +31,7 @@ async def up(stop: Stop, env: Mapping[str, str]) -> int:
                 "Runtime": f"{stack.hosting.macp_runtime_address}{kind}",
             }
             out.rows([(Text(label, "dim"), words(value)) for label, value in facts.items()], indent=2)
-            out.say("Try `moot run starter/expense-approval` in another terminal. Ctrl-C stops Moot.")
+            out.say(f"Try `moot list --url {stack.url}` in another terminal. Ctrl-C stops Moot.")
             await stop
     return FINE
 

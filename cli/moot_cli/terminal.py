@@ -2,13 +2,16 @@
 
 import io
 import json
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 from rich.console import Console
 from rich.text import Text
 
+from moot_shared.contracts.snapshot import Problem
+from moot_shared.contracts.wire import JsonObject
 from moot_shared.errors import Code, MootError
 
 # Control characters, line separators, surrogates, and the marks that reorder a line.
@@ -22,7 +25,6 @@ _ADVICE = {
     Code.TEMPLATE_NOT_FOUND: "`moot list` shows each scenario's templates.",
     Code.RUN_NOT_FOUND: "`moot runs` shows the runs.",
     Code.SERVICE_UNAVAILABLE: "Check that the server is up, and that --url or MOOT_URL names it.",
-    Code.RUNTIME_UNAVAILABLE: "If MACP_RUNTIME_ADDRESS is set, check that runtime, or unset it for the embedded one.",
     Code.AUTH_MINT_FAILED: "Check MACP_AUTH_SERVICE_URL and MACP_AUTH_SERVICE_API_KEY.",
     Code.RUN_TIMED_OUT: "If the agents need longer, raise the scenario's ttlMs.",
     Code.HOST_LOST: "Nothing was decided. Run it again.",
@@ -39,6 +41,8 @@ class Output(Console):
     def on_broken_pipe(self) -> None:
         """A reader that has left, as `head` does, is no reason to abandon a run halfway."""
         self.quiet = True
+        # Or the interpreter's last flush would fail, and change the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
     def say(self, *parts: Text | str) -> None:
         self.print(Text.assemble(*parts), soft_wrap=True)
@@ -87,4 +91,15 @@ def show_cause(output: Output, label: Text, code: Code, message: str) -> None:
 
 
 def show_error(error: MootError) -> None:
-    show_cause(Output(stderr=True), Text("error:", "bold red"), error.code, error.message)
+    message = "\n".join([error.message, *_particulars(error.metadata or {})])
+    show_cause(Output(stderr=True), Text("error:", "bold red"), error.code, message)
+
+
+def _particulars(metadata: JsonObject) -> Iterator[str]:
+    """Each fault in the inputs, and each problem in a pack but the first, which the message has named."""
+    for fault in metadata.get("errors", []):
+        params = fault.get("params", {})
+        allowed = ", ".join(json.dumps(value, ensure_ascii=False) for value in params.get("allowedValues", []))
+        which = allowed or params.get("additionalProperty")
+        yield f"{fault['instancePath'][1:] or 'the inputs'} {fault['message']}" + (f": {which}" if which else "")
+    yield from map(str, msgspec.convert(metadata.get("problems", [])[1:], list[Problem]))
