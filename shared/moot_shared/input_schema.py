@@ -12,6 +12,8 @@ from moot_shared.contracts.wire import JsonObject
 from moot_shared.errors import closest
 
 MAX_ERRORS = 100
+# The validator builds every error before it yields one, at several kilobytes each.
+MAX_EXPLAINED_VALUES = 2000
 
 Path = tuple[str | int, ...]
 
@@ -26,7 +28,11 @@ _DRAFTS: dict[str, tuple[type[rs.Validator], int]] = {
     "json-schema.org/schema": (rs.Draft201909Validator, rs.Draft201909),
 }
 _BASE_URI = "json-schema:///"
-_EMAIL = rs.EmailOptions(require_tld=True, allow_domain_literal=False, allow_display_text=False)
+_OPTIONS: dict[str, Any] = {
+    "offline": True,
+    "validate_formats": True,
+    "email_options": rs.EmailOptions(require_tld=True, allow_domain_literal=False, allow_display_text=False),
+}
 
 _HOLD_NAMED_SCHEMAS = {"properties", "patternProperties", "$defs", "definitions", "dependencies", "dependentSchemas"}
 _HOLD_SCHEMAS = {
@@ -68,7 +74,8 @@ class InputSchema:
         validator, self._draft = _draft_of(schema)
         self._schema = _in_standard_terms(schema, self._draft)
         try:
-            self._validator = validator(self._schema, validate_formats=True, offline=True, email_options=_EMAIL)
+            self._validator = validator(self._schema, **_OPTIONS)
+            self._registry = rs.Registry([(_BASE_URI, self._schema)], draft=self._draft, retriever=_refuse_to_fetch)
             self.defaults: JsonObject = self.normalize(self._find_defaults())
         except rs.ValidationError as error:
             raise self._fault(error) from error
@@ -94,6 +101,8 @@ class InputSchema:
         """Up to MAX_ERRORS of them, in Ajv's shape and words, in the order of the schema's properties."""
         if self._validator.is_valid(inputs):
             return []
+        if _count_values(inputs) > MAX_EXPLAINED_VALUES:
+            return self._first_error(inputs)
         found = sorted(
             islice(self._validator.iter_errors(inputs), MAX_ERRORS),
             key=lambda error: self._positions.get(next(iter(error.instance_path), None), -1),
@@ -104,10 +113,25 @@ class InputSchema:
         """A copy in which whole numbers are ints. JSON does not tell 5.0 from 5, but an agent's `range()` does."""
         return {name: _with_ints(value) for name, value in inputs.items()}
 
+    def _first_error(self, inputs: JsonObject) -> list[JsonObject]:
+        # Even one error of anyOf or oneOf holds all the errors of its branches.
+        if not any("anyOf" in node or "oneOf" in node for _, node in _subschemas(self._schema)):
+            try:
+                self._validator.validate(inputs)
+            except rs.ValidationError as error:
+                return list(islice(_entries(error), MAX_ERRORS))
+        culprit: Path = ()
+        for name in filter(inputs.__contains__, self._positions):
+            rule = rs.validator_at(_BASE_URI, _pointer(["properties", name]), registry=self._registry, **_OPTIONS)
+            if not rule.is_valid(inputs[name]):
+                culprit = (name,)
+                break
+        message = f"must match its schema (send fewer than {MAX_EXPLAINED_VALUES} values to be told how it does not)"
+        return [_entry(culprit, ("properties", *culprit) if culprit else (), "schema", {}, message)]
+
     def _find_defaults(self) -> JsonObject:
-        registry = rs.Registry([(_BASE_URI, self._schema)], draft=self._draft, retriever=_refuse_to_fetch)
         defaults: JsonObject = {}
-        for part, resolver in _conjuncts(self._schema, registry.resolver(_BASE_URI), set()):
+        for part, resolver in _conjuncts(self._schema, self._registry.resolver(_BASE_URI), set()):
             for name, declared in part.get("properties", {}).items():
                 for node, _ in _conjuncts(declared, resolver, set()):
                     if "default" in node:
@@ -192,6 +216,11 @@ def _refuse_to_fetch(uri: str) -> NoReturn:
     raise ValueError(f"{uri} is outside this schema, and is never fetched")
 
 
+def _count_values(value: object) -> int:
+    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return 1 + sum(map(_count_values, children))
+
+
 def _with_ints(value: Any) -> Any:
     kind = type(value)
     if kind is float:
@@ -206,13 +235,14 @@ def _with_ints(value: Any) -> Any:
 
 def _entries(error: rs.ValidationError) -> Iterator[JsonObject]:
     for params, message in _in_ajv_terms(error):
-        yield {
-            "instancePath": _pointer(error.instance_path),
-            "schemaPath": f"#{_pointer(error.schema_path)}",
-            "keyword": error.kind.name,
-            "params": params,
-            "message": message,
-        }
+        yield _entry(error.instance_path, error.schema_path, error.kind.name, params, message)
+
+
+def _entry(
+    where: Sequence[str | int], rule: Sequence[str | int], keyword: str, params: JsonObject, message: str
+) -> JsonObject:
+    paths = {"instancePath": _pointer(where), "schemaPath": f"#{_pointer(rule)}"}
+    return {**paths, "keyword": keyword, "params": params, "message": message}
 
 
 def _in_ajv_terms(error: rs.ValidationError) -> Iterator[tuple[JsonObject, str]]:

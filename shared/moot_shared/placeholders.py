@@ -155,13 +155,13 @@ def _split(text: str, where: Path) -> Iterator[str | Found]:
     at = 0
     while opening := _OPEN.search(text, at):
         yield text[at : opening.start()]
-        piece: str | Found
         try:
             piece, at = _read_placeholder(text, opening, where)
         except ValueError as error:
             closing = text.find("}}", opening.end())
-            at = len(text) if closing < 0 else closing + 2
-            piece = Found(where, text[opening.start() : at][:200], error=str(error))
+            end = len(text) if closing < 0 else closing + 2
+            yield Found(where, text[opening.start() : end][:200], error=str(error))
+            return  # where it ends is a guess, and so is all that follows
         yield piece
     yield text[at:]
 

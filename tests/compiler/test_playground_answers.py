@@ -13,8 +13,6 @@ def as_moot_labels_it(recorded, request):
     """Moot signs with its own name, and names no template where none was applied."""
     descriptor = recorded["runDescriptor"]
     descriptor["session"]["metadata"]["source"] = "moot"
-    if descriptor["execution"]["requester"]["actorId"] == "macp-playground":
-        descriptor["execution"]["requester"]["actorId"] = "moot"
     if "templateId" not in request:
         del descriptor["session"]["metadata"]["templateId"]
     return recorded

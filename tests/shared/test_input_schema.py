@@ -115,7 +115,20 @@ def test_all_errors_are_listed_as_the_playground_lists_them():
 
 
 def test_the_list_of_errors_is_bounded():
-    assert len(with_x({"items": {"type": "string"}}).errors({"x": [0] * 5000})) == MAX_ERRORS
+    assert len(with_x({"items": {"type": "string"}}).errors({"x": [0] * 500})) == MAX_ERRORS
+
+
+@pytest.mark.parametrize(
+    ("rule", "path"),
+    [
+        ({"items": {"type": "string"}}, "/x/1"),
+        ({"anyOf": [{"items": [{}, {"type": "string"}]}, {"$ref": "#/$defs/n"}]}, "/x"),
+    ],
+)
+def test_very_large_inputs_get_one_error(rule, path):
+    schema = with_x(rule)
+    assert [error["instancePath"] for error in schema.errors({"x": ["a"] + [0] * 5000})] == [path]
+    assert schema.errors({"x": ["a"] * 5000}) == []
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from moot_compiler.subscription import Subscription
 from moot_shared.contracts.agent import Bundle
 from moot_shared.contracts.launch import CompileRequest, Launch, Plan
 from moot_shared.errors import Code, MootError
-from moot_shared.web import create_service, documented_body, read_json
+from moot_shared.web import JsonRoute, create_service, documented_body, read_json
 
 SessionId = Annotated[str | None, QueryParameter(name="sessionId", description="Used in place of a new random id.")]
 
@@ -29,7 +29,7 @@ def create_app(settings: CompilerSettings) -> ASGIApp:
     subscription = Subscription(settings)
     takes_request = documented_body(CompileRequest)
 
-    @post("/launch/compile", summary="Compile a scenario and inputs into a launch", operation_class=takes_request)
+    @JsonRoute("/launch/compile", http_method="POST", summary="Compile a launch", operation_class=takes_request)
     async def compile_launch(request: Request[Any, Any, Any], session_id: SessionId = None) -> Launch:
         body = await read_json(request, CompileRequest, unknown="near-miss")
         return (await subscription.current()).compile(body, _choose_session_id(session_id))

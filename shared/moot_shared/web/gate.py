@@ -75,9 +75,7 @@ class Gate:
             if method == "OPTIONS" and b"access-control-request-method" in headers:
                 await _answer(send_marked, 204, _preflight_headers(headers), b"")
             elif path not in _PROBES and (error := self._refusal(method, path, headers)):
-                body = msgspec.json.encode(error.body)
-                described = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-                await _answer(send_marked, error.code.status, described, body)
+                await send_json(send_marked, error.code.status, msgspec.json.encode(error.body))
             else:
                 await self._app(scope, receive, send_marked)
         finally:
@@ -131,6 +129,10 @@ def _preflight_headers(headers: dict[bytes, bytes]) -> Headers:
         (b"access-control-allow-headers", headers.get(b"access-control-request-headers", b"")),
         (b"access-control-max-age", b"600"),
     ]
+
+
+async def send_json(send: Send, status: int, body: bytes) -> None:
+    await _answer(send, status, [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))], body)
 
 
 async def _answer(send: Send, status: int, headers: Headers, body: bytes) -> None:
