@@ -130,10 +130,11 @@ class InputSchema:
         return [_entry(culprit, ("properties", *culprit) if culprit else (), "schema", {}, message)]
 
     def _find_defaults(self) -> JsonObject:
+        root = _inside(self._schema, self._registry.resolver(_BASE_URI))
         defaults: JsonObject = {}
-        for part, resolver in _conjuncts(self._schema, self._registry.resolver(_BASE_URI), set()):
+        for part, resolver in _conjuncts(self._schema, root, set()):
             for name, declared in part.get("properties", {}).items():
-                for node, _ in _conjuncts(declared, resolver, set()):
+                for node, _ in _conjuncts(declared, _inside(declared, resolver), set()):
                     if "default" in node:
                         defaults.setdefault(name, node["default"])
         return defaults
@@ -209,7 +210,12 @@ def _conjuncts(node: object, resolver: rs.Resolver, seen: set[str]) -> Iterator[
         target = resolver.lookup(ref)
         yield from _conjuncts(target.contents, target.resolver, seen)
     for part in node.get("allOf", ()):
-        yield from _conjuncts(part, resolver, seen)
+        yield from _conjuncts(part, _inside(part, resolver), seen)
+
+
+def _inside(node: object, resolver: rs.Resolver) -> rs.Resolver:
+    """A schema with an $id, such as an included one, is the root of its own references."""
+    return resolver.lookup(node["$id"]).resolver if isinstance(node, dict) and "$id" in node else resolver
 
 
 def _refuse_to_fetch(uri: str) -> NoReturn:

@@ -182,6 +182,12 @@ def test_defaults_are_found_behind_references_but_not_inside_objects():
     assert json.dumps(InputSchema(schema).defaults) == '{"referred": 2, "own": 3, "inherited": null}'
 
 
+@pytest.mark.parametrize("root", [{}, {"$id": "https://packs.example/a/inputs"}, {"$id": "a/inputs#"}])
+def test_an_included_schema_keeps_its_own_references(root):
+    included = {"$id": "parts/amount.json", "$defs": {"n": {"default": 7}}, "$ref": "#/$defs/n"}
+    assert with_x(included, **root).defaults == {"x": 7}
+
+
 def test_a_default_may_depend_on_other_inputs():
     condition = {"if": {"required": ["vip"]}, "else": {"properties": {"x": {"maximum": 1}}}}
     assert with_x({"default": 5}, **condition).defaults == {"x": 5}
