@@ -59,7 +59,17 @@ def test_a_read_only_registry_is_used_only_where_its_rules_match(tmp_path):
 
 def test_the_runtime_is_reached_over_tls_by_default(tmp_path):
     certificate, key = str(tmp_path / "cert.pem"), str(tmp_path / "key.pem")
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=runtime -addext subjectAltName=IP:127.0.0.1".split()
+    request = [
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=runtime",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+    ]
     openssl = program("openssl", "to make a certificate")
     subprocess.run([openssl, *request, "-out", certificate, "-keyout", key], check=True, capture_output=True)
     tls = {"MACP_TLS_CERT_PATH": certificate, "MACP_TLS_KEY_PATH": key, "MACP_ALLOW_INSECURE": None}

@@ -6,7 +6,8 @@ The channel is HTTP at `moot.channel_url`, with `moot.channel_token` as a bearer
 
     GET  /bundle   the agent's code
     POST /ready    says that the code has loaded and, from the initiator, that SessionStart was accepted.
-                   Answers 204 once every agent is ready and hosting observes the session
+                   Answers 204 once every agent is ready and hosting observes the session. An initiator that is a
+                   `command` has yet to start the session, so its answer waits only for the agents
     POST /notes    a Note
 """
 
@@ -98,7 +99,7 @@ class Bootstrap(Flat, frozen=True):
 
 
 class Undecided(Flat, frozen=True, tag="undecided"):
-    """From the initiator: no commitment can be made. Hosting then cancels the session."""
+    """From the agent that commits: no commitment can be made. Hosting then cancels the session."""
 
     reason: str
     denials: list[str]

@@ -111,7 +111,8 @@ class Deliberation:
     @property
     def tally(self) -> str:
         abstaining = f", {count} abstaining" if (count := len(self._voted("ABSTAIN"))) else ""
-        return f"{len(self._voted('APPROVE'))} for and {len(self._voted('REJECT'))} against{abstaining}"
+        aside = f" (not counting {_listed(self.followers)}, who only followed)" if self.followers else ""
+        return f"{len(self._voted('APPROVE'))} for and {len(self._voted('REJECT'))} against{abstaining}{aside}"
 
     def _voted(self, vote: str) -> list[str]:
         """Those who cast this vote on their own judgement, in the scenario's order."""

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import msgspec
 from litestar import Request, Response, Router, get, post
-from litestar.params import Parameter
+from litestar.params import FromPath, FromQuery, HeaderParameter, QueryParameter
 from litestar.response import Stream
 
 from moot_hosting.runs.desk import Desk
@@ -18,15 +18,17 @@ _LARGEST_ID = 2**53
 
 IdempotencyKey = Annotated[
     str | None,
-    Parameter(
-        header="Idempotency-Key", max_length=256, description="A repeat gives the first run, or 409 if it differs."
+    HeaderParameter(
+        name="Idempotency-Key", max_length=256, description="A repeat gives the first run, or 409 if it differs."
     ),
 ]
-_Wait = Annotated[float, Parameter(ge=0, le=60, description="Hold the answer until the run ends, up to these seconds.")]
-_LastEventId = Annotated[int, Parameter(header="Last-Event-ID", ge=-1, le=_LARGEST_ID)]
-_Scenario = Annotated[str | None, Parameter(description="pack, pack/scenario or pack/scenario@version")]
+_Wait = Annotated[
+    float, QueryParameter(ge=0, le=60, description="Hold the answer until the run ends, up to these seconds.")
+]
+_LastEventId = Annotated[int, HeaderParameter(name="Last-Event-ID", ge=-1, le=_LARGEST_ID)]
+_Scenario = Annotated[str | None, QueryParameter(description="pack, pack/scenario or pack/scenario@version")]
 
-# Without the last two, a proxy holds events back and the run looks hung.
+# Without these, a proxy holds events back and the run looks hung.
 _STREAM_HEADERS = {"cache-control": "no-cache, no-transform", "x-accel-buffering": "no"}
 
 
@@ -40,35 +42,34 @@ def runs_router(desk: Desk) -> Router:
 
     @get(summary="List runs, newest first")
     async def list_runs(
-        status: Status | None = None,
+        status: FromQuery[Status | None] = None,
         scenario: _Scenario = None,
-        limit: Annotated[int, Parameter(ge=1, le=500)] = 50,
-        cursor: Annotated[int | None, Parameter(ge=1, le=_LARGEST_ID)] = None,
+        limit: Annotated[int, QueryParameter(ge=1, le=500)] = 50,
+        cursor: Annotated[int | None, QueryParameter(ge=1, le=_LARGEST_ID)] = None,
     ) -> RunPage:
         return await desk.store.page(Query(status, scenario or None, limit, cursor))
 
     @get("/{run_id:str}", summary="A run's record")
-    async def get_run(run_id: str, wait: _Wait = 0) -> Run:
+    async def get_run(run_id: FromPath[str], wait: _Wait = 0) -> Run:
         run = await desk.find(run_id)
         return await desk.wait(run, wait) if wait else run
 
     @get(
         "/{run_id:str}/events", summary="A run's events, from the start, as they happen", media_type="text/event-stream"
     )
-    async def stream_events(run_id: str, after: _LastEventId = 0) -> Stream:
+    async def stream_events(run_id: FromPath[str], after: _LastEventId = 0) -> Stream:
         frames = _frames(desk, await desk.find(run_id), after)
         return Stream(frames, media_type="text/event-stream", headers=_STREAM_HEADERS)
 
     @post(
         "/{run_id:str}/cancel", summary="Cancel a run", status_code=202, operation_class=documented_body(CancelRequest)
     )
-    async def cancel_run(request: Request[Any, Any, Any], run_id: str) -> Run:
-        bare = request.headers.get("content-length", "0") == "0" and "transfer-encoding" not in request.headers
-        body = CancelRequest() if bare else await read_json(request, CancelRequest, unknown="refuse")
+    async def cancel_run(request: Request[Any, Any, Any], run_id: FromPath[str]) -> Run:
+        body = await read_json(request, CancelRequest, unknown="refuse")
         return await desk.cancel(await desk.find(run_id), body.reason)
 
     @get("/{run_id:str}/logs/{participant:path}", summary="What an agent printed", media_type="text/plain")
-    async def get_log(run_id: str, participant: str) -> Response[str]:
+    async def get_log(run_id: FromPath[str], participant: FromPath[str]) -> Response[str]:
         run = await desk.find(run_id)
         # The router folds repeated slashes, and an id such as agent://b has them.
         ids = {_path_form(agent.participant_id): agent.participant_id for agent in run.agents}
