@@ -6,6 +6,7 @@ from typing import Any
 
 from litestar import Request, Response, get, head, post
 from litestar.openapi.datastructures import ResponseSpec
+from litestar.params import FromPath, FromQuery
 from litestar.response.base import ASGIResponse
 from litestar.types import ASGIApp
 
@@ -28,7 +29,7 @@ def create_app(settings: CatalogSettings) -> ASGIApp:
         return _json((await publisher.current()).packs)
 
     @_listing("/packs/{pack:str}/scenarios", "The scenarios of one pack", list[ScenarioSummary])
-    async def list_pack_scenarios(pack: str) -> ASGIResponse:
+    async def list_pack_scenarios(pack: FromPath[str]) -> ASGIResponse:
         return _json((await publisher.current()).scenarios_of(pack))
 
     @_listing("/scenarios", "The scenarios of all packs", list[ScenarioSummary])
@@ -36,7 +37,9 @@ def create_app(settings: CatalogSettings) -> ASGIApp:
         return _json((await publisher.current()).scenarios)
 
     @_listing(_LAUNCH_SCHEMA, "A scenario's input form, defaults and participants", LaunchSchema)
-    async def get_launch_schema(pack: str, scenario: str, version: str, template: str | None = None) -> ASGIResponse:
+    async def get_launch_schema(
+        pack: FromPath[str], scenario: FromPath[str], version: FromPath[str], template: FromQuery[str | None] = None
+    ) -> ASGIResponse:
         return _json((await publisher.current()).launch_schema(ScenarioRef(pack, scenario, version), template or None))
 
     @_listing("/agents", "The agents, each with the scenarios that it takes part in", list[AgentProfile])
@@ -44,7 +47,7 @@ def create_app(settings: CatalogSettings) -> ASGIApp:
         return _json((await publisher.current()).agents)
 
     @_listing("/agents/{ref:str}", "One agent, with the scenarios that it takes part in", AgentProfile)
-    async def get_agent(ref: str) -> ASGIResponse:
+    async def get_agent(ref: FromPath[str]) -> ASGIResponse:
         return _json((await publisher.current()).agent(ref))
 
     @_listing("/registry/problems", "Every mistake in the packs", list[Problem])

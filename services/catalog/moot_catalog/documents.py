@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from moot_catalog.limits import MAX_FILE_BYTES, MAX_INCLUDE_CHAIN
+from moot_catalog.naming import Names
 from moot_catalog.nodes import BROKEN, Node, Report, quoted, start_of
 from moot_catalog.syntax import parse
 from moot_catalog.tree import Location, Tree, Unreadable
@@ -24,6 +25,7 @@ class _Endless(Exception):
 class Documents:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
+        self.names = Names(tree)
         self._chain: list[Location] = []
 
     def load(self, file: Location, report: Report) -> Node:

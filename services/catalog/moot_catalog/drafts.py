@@ -9,7 +9,7 @@ from moot_catalog.checks import DeclaredInputs, check_defaults, check_participan
 from moot_catalog.decoding import decode, salvage
 from moot_catalog.documents import YAML_SUFFIXES, Documents
 from moot_catalog.formats import DEFAULT_RUNTIME, ScenarioFile, TemplateFile
-from moot_catalog.naming import check_matches_folder, guess_name, rivals
+from moot_catalog.naming import check_matches_folder, rivals
 from moot_catalog.nodes import Node, Report
 from moot_catalog.tree import Location
 from moot_shared.contracts.scenario import Execution, LaunchSpec, RuntimeChoice
@@ -95,8 +95,7 @@ def _read_template(
         _check_launch(spec, launch, execution, inputs, report)
         variant = Variant({}, runtime, launch, execution, {}) if base and runtime and launch else None
     variant = replace(variant, defaults=defaults) if variant and template and not report.errors else None
-    name = slug.string or guess_name(documents.tree, file, "slug") or file.stem
-    return _draft(name, variant, spec, report), slug
+    return _draft(documents.names.of(file, slug, "slug")[0], variant, spec, report), slug
 
 
 def _check_launch(

@@ -11,7 +11,7 @@ from moot_catalog.decoding import decode
 from moot_catalog.documents import Documents
 from moot_catalog.drafts import read_draft
 from moot_catalog.formats import PackFile
-from moot_catalog.naming import guess_name, rivals
+from moot_catalog.naming import rivals
 from moot_catalog.nodes import Node, Report, quoted, start_of
 from moot_catalog.roots import built_in_packs
 from moot_catalog.shelves import Shelf, read_shelf
@@ -29,10 +29,12 @@ class Catalog(NamedTuple):
     problems: list[Problem]
 
 
-class _PackReading(NamedTuple):
-    slug: str  # for a broken file, the best guess
+class _Claim(NamedTuple):
+    """A folder's claim to be the pack with this slug."""
+
+    slug: str
     at: Node
-    pack: Pack | None
+    pack: Pack | None  # for a broken file, the last good copy if there is one
     report: Report
 
 
@@ -61,47 +63,55 @@ class Loader:
 
     def _catalog(self) -> Catalog:
         report = Report()
-        shelves = [self._shelf(*folders) for folders in self._shared]
-        readings = {
-            folder: reading
-            for folder in self._documents.folders(self._root, report)
-            if not folder.name.startswith("_") and (reading := self._pack(folder, report))
-        }
-        losers = rivals("pack", [(reading.slug, folder, reading.at) for folder, reading in readings.items()])
         snapshot = Snapshot({}, {}, {}, {}, {}, {})
-        packs: dict[Location, Pack] = {}
         versions: dict[Location, Version] = {}
-        taken = {reading.slug for folder, reading in readings.items() if folder not in losers}
-        for folder, reading in readings.items():
-            pack, faults = reading.pack or self._last_packs.get(folder), Report(reading.report)
-            if folder in losers:
-                faults.extend(losers[folder])
-                last = self._last_packs.get(folder)
-                pack = last if last and last.slug not in taken else None
-            report.extend(faults)
-            if pack is None and folder in losers and reading.slug in taken:
-                continue
-            shelves.insert(len(shelves) - len(self._shared) + 1, self._shelf(*_shelf_in(folder)))
-            found = self._versions(folder, pack.slug if pack else reading.slug, report)
-            if pack is None:
-                snapshot.refusals.update({str(version.ref): refusal_for(faults.errors) for version in found.values()})
-                continue
-            taken.add(pack.slug)
-            packs[folder] = snapshot.packs[pack.slug] = pack
-            versions |= found
-        self._last_packs, self._last_versions = packs, versions
-
+        claims = self._claims(report)
+        for folder, claim in claims.items():
+            found = self._versions(folder, claim.slug, report)
+            if claim.pack:
+                snapshot.packs[claim.slug] = claim.pack
+                versions |= found
+            else:
+                refusal = refusal_for(claim.report.errors)
+                snapshot.refusals.update({str(version.ref): refusal for version in found.values()})
         for version in versions.values():
             _publish(version, snapshot)
-        agents: dict[str, Agent] = {}
-        for shelf in shelves:
+        self._last_packs = {folder: claim.pack for folder, claim in claims.items() if claim.pack}
+        self._last_versions = versions
+
+        shared, *further = self._shared
+        shelves = [self._shelf(*folders) for folders in (shared, *map(_shelf_in, claims), *further)]
+        agents = {agent.ref: agent for agent in snapshot.agents.values()}
+        for shelf in reversed(shelves):
             report.extend(shelf.report)
-            for ref, bundled in shelf.agents.items():
-                if isinstance(bundled, BundledAgent):
-                    agents.setdefault(ref, bundled.agent)
-        agents = {agent.ref: agent for agent in snapshot.agents.values()} | agents
+            agents |= {ref: found.agent for ref, found in shelf.agents.items() if isinstance(found, BundledAgent)}
         problems = sorted(report, key=lambda problem: (problem.path, problem.line or 0, problem.column or 0))
         return Catalog(snapshot, dict(sorted(agents.items())), problems)
+
+    def _claims(self, report: Report) -> dict[Location, _Claim]:
+        """The pack folders, less those whose slug belongs to another."""
+        claims = {}
+        for folder in self._documents.folders(self._root, report):
+            if not folder.name.startswith("_"):
+                claim, notes = self._tree.remember(self._read_pack, folder)
+                report.extend(notes)
+                if claim:
+                    claims[folder] = claim
+        if not claims:
+            report.warn(start_of(self._root), "the packs folder holds no packs: each is a folder with a pack.yaml")
+        losers = rivals("pack", [(claim.slug, folder, claim.at) for folder, claim in claims.items()])
+        taken = {claim.slug for folder, claim in claims.items() if folder not in losers}
+        for folder, conflict in losers.items():
+            report.extend(conflict)
+            last = self._last_packs.get(folder)
+            if last and last.slug not in taken:
+                claims[folder] = claims[folder]._replace(slug=last.slug, pack=last)
+                taken.add(last.slug)
+            elif claims[folder].slug in taken:
+                del claims[folder]
+            else:
+                claims[folder] = claims[folder]._replace(pack=None, report=conflict)
+        return claims
 
     def _shelf(self, agents: Location | None, policies: Location) -> Shelf:
         return self._tree.remember(read_shelf, self._documents, agents, policies)
@@ -109,12 +119,7 @@ class Loader:
     def _lookup(self, pack: Location) -> Lookup:
         return Lookup.through([self._shelf(*folders) for folders in (_shelf_in(pack), *self._shared)])
 
-    def _pack(self, folder: Location, report: Report) -> _PackReading | None:
-        reading, notes = self._tree.remember(self._read_pack, folder)
-        report.extend(notes)
-        return reading
-
-    def _read_pack(self, folder: Location) -> tuple[_PackReading | None, Report]:
+    def _read_pack(self, folder: Location) -> tuple[_Claim | None, Report]:
         report = Report()
         root = self._documents.load_named(folder, "pack", report)
         if root is None:
@@ -129,10 +134,9 @@ class Loader:
             report.warn(at, f"the pack is {quoted(at.string)}, as its slug says, though its folder has another name")
         if file is None or report.errors:
             last = self._last_packs.get(folder)
-            slug = last.slug if last else at.string or guess_name(self._tree, folder / "pack.yaml", "slug")
-            return _PackReading(slug or folder.name, at, None, report), report
+            return _Claim(last.slug if last else at.string or folder.name, at, last, report), report
         about = file.metadata
-        return _PackReading(about.slug, at, Pack(about.slug, about.name, about.description, about.tags), report), report
+        return _Claim(about.slug, at, Pack(about.slug, about.name, about.description, about.tags), report), report
 
     def _versions(self, pack: Location, slug: str, report: Report) -> dict[Location, Version]:
         versions: dict[Location, Version] = {}

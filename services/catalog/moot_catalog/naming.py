@@ -9,14 +9,27 @@ from moot_catalog.nodes import Node, Report, quoted
 from moot_catalog.tree import Location, Tree, Unreadable
 
 
-def guess_name(tree: Tree, file: Location, key: str) -> str | None:
-    """The value of a key in a file that does not parse. `key` is a regular expression."""
-    try:
-        text = tree.read(file, MAX_FILE_BYTES).content.decode(errors="replace").replace("\0", "")
-    except Unreadable:
-        return None
-    found = re.search(rf"""\b{key}["']?[ \t:=]+["']?([^\s"',}}]+)""", text, re.IGNORECASE)
-    return found.group(1) if found else None
+class Names:
+    """What files call themselves. A broken file must still answer to its name, or a namesake would stand in."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._last: dict[Location, str] = {}
+
+    def of(self, file: Location, given: Node, key: str) -> list[str]:
+        """The name given, or else those that the file may mean, likeliest first. `key` is a regular expression."""
+        if given.string:
+            self._last[file] = given.string
+            return [given.string]
+        return [name for name in (self._in_text(file, key), self._last.get(file)) if name] or [file.stem]
+
+    def _in_text(self, file: Location, key: str) -> str | None:
+        try:
+            text = self._tree.read(file, MAX_FILE_BYTES).content.decode(errors="replace").replace("\0", "")
+        except Unreadable:
+            return None
+        found = re.search(rf"""\b{key}["']?[ \t]*:[ \t]*["']?([\w.-]+)""", text, re.IGNORECASE)
+        return found.group(1) if found else None
 
 
 def rivals(noun: str, claims: Iterable[tuple[str, Location, Node]]) -> dict[Location, Report]:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from moot_catalog.decoding import decode
 from moot_catalog.documents import Documents
 from moot_catalog.formats import PolicyFile
-from moot_catalog.naming import guess_name
-from moot_catalog.nodes import Node, Report, quoted, start_of
+from moot_catalog.nodes import Node, Report, quoted
 from moot_catalog.tree import Location
 from moot_shared.contracts.policy import DEFAULT_POLICY, Policy, is_reserved
 from moot_shared.contracts.wire import JsonObject
@@ -49,7 +48,7 @@ _IDLE_RULES: dict[str, dict[str, object]] = {
 
 
 class PolicyReading(NamedTuple):
-    policy_id: str  # for a broken file, the best guess
+    ids: list[str]  # more than one only for a broken file, the likeliest first
     at: Node
     policy: Policy | None
     report: Report
@@ -60,13 +59,13 @@ def read_policy(documents: Documents, location: Location) -> PolicyReading:
     root = documents.load(location, report)
     file = decode(root, PolicyFile, report)
     at = root.get("policy_id")
-    policy_id = at.string or guess_name(documents.tree, location, "policy.?id") or location.stem
-    if is_reserved(policy_id):
-        _check_reserved(policy_id, root, file, report)
+    ids = documents.names.of(location, at, "policy.?id")
+    if is_reserved(at.string):
+        _check_reserved(at.string, root, file, report)
     if file is None or report.errors:
-        return PolicyReading(policy_id, at if at.string else start_of(location), None, report)
+        return PolicyReading(ids, at, None, report)
     policy = Policy(file.policy_id, file.mode, file.schema_version, file.rules, file.description)
-    return PolicyReading(policy_id, at, RESERVED.get(policy_id, policy), report)
+    return PolicyReading(ids, at, RESERVED.get(file.policy_id, policy), report)
 
 
 def _check_reserved(policy_id: str, root: Node, file: PolicyFile | None, report: Report) -> None:

@@ -29,12 +29,13 @@ def read_shelf(documents: Documents, agents: Location | None, policies: Location
 
     files = documents.files(policies, DATA_SUFFIXES, shelf.report)
     readings = {file: documents.tree.remember(read_policy, documents, file) for file in files}
-    losers = rivals("policy", [(reading.policy_id, file, reading.at) for file, reading in readings.items()])
+    losers = rivals("policy", [(reading.ids[0], file, reading.at) for file, reading in readings.items()])
     for file, reading in readings.items():
-        shelf.report.extend(reading.report)
-        if file in losers:
-            shelf.report.extend(losers[file])
-            shelf.policies.setdefault(reading.policy_id, losers[file].errors[0])
-        else:
-            shelf.policies[reading.policy_id] = reading.policy or reading.report.errors[0]
+        report = Report([*reading.report, *losers.get(file, ())])
+        shelf.report.extend(report)
+        for policy_id in reading.ids:
+            if reading.policy and not report.errors:
+                shelf.policies[policy_id] = reading.policy
+            else:
+                shelf.policies.setdefault(policy_id, report.errors[0])
     return shelf

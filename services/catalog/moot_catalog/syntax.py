@@ -27,6 +27,10 @@ _NUMBER = re.compile(
 _STANDARD = "tag:yaml.org,2002:"
 _SCALAR_TAGS = {"int": (int,), "float": (int, float), "bool": (bool,), "null": (type(None),)}
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]\n]|[^\s,:{}\[\]"]+')
+# What people type or paste by mistake, as patterns for the text of the faulty line and the one before it.
+_PASTED = {"(?m)^```": "remove the Markdown fence", "\xa0": "replace the no-break spaces with ordinary ones"}
+_YAML_SLIPS = {**_PASTED, r"(?m)^ *\t": "indent with spaces, not tabs"}
+_JSON_SLIPS = {**_PASTED, r"(?m)(^|\s)(//|/\*|#)": "JSON has no comments", r",\s*[]}]": "remove the trailing comma"}
 _TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
 
 
@@ -154,6 +158,11 @@ def _number(text: str, form: str | None) -> object:
     return int(text, 10 if form == "decimal" else 0)
 
 
+def _likely_cause(text: str, at: Node, slips: dict[str, str]) -> str:
+    nearby = "\n".join(text.split("\n")[max(at.line - 2, 0) : at.line])
+    return next((f"; {advice}" for pattern, advice in slips.items() if re.search(pattern, nearby)), "")
+
+
 def _read_yaml(text: str, builder: _Builder, include: Callable[[Node], Node]) -> None:
     try:
         _read_events(yaml.CBaseLoader(text).get_event, builder, include)
@@ -164,8 +173,7 @@ def _read_yaml(text: str, builder: _Builder, include: Callable[[Node], Node]) ->
         mark = error.problem_mark
         at = Node(BROKEN, builder.path, mark.line + 1, mark.column + 1) if mark else builder.root
         context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-        on_tab = mark and "\t" in "".join(text.split("\n")[mark.line : mark.line + 1])[: mark.column + 1]
-        advice = "; indent with spaces, not tabs" if on_tab else ""
+        advice = _likely_cause(text, at, _YAML_SLIPS)
         raise builder.abandon(at, f"not valid YAML: {error.problem}{context}{advice}") from error
 
 
@@ -230,7 +238,8 @@ def _read_json(text: str, builder: _Builder) -> None:
     try:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
-        raise builder.abandon(builder.at_end_of(text[: error.pos]), f"not valid JSON: {error.msg}") from error
+        at = builder.at_end_of(text[: error.pos])
+        raise builder.abandon(at, f"not valid JSON: {error.msg}{_likely_cause(text, at, _JSON_SLIPS)}") from error
     except RecursionError as error:
         raise builder.abandon(builder.root, _TOO_DEEP) from error
     # The text is valid, so its tokens give the same values, and with them positions and duplicate keys.
