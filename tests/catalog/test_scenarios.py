@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from moot_catalog.loader import Loader
-from moot_catalog.publication import scenario_summaries
+from moot_catalog.publication import Publication, scenario_summaries
 from moot_catalog.roots import built_in_packs
 from moot_shared.errors import Code, MootError
 from tests.catalog.packs import APPENDED_LINE, FILE, FOLDER, REF, SCENARIO, pack_file, template_file, with_launch
@@ -226,6 +226,14 @@ def test_a_misplaced_scenario_is_not_left_out_in_silence(packs, name, advice):
     packs.write(name, SCENARIO)
     [warning] = packs.warnings
     assert advice in warning
+
+
+@pytest.mark.parametrize("version", ["1@", "caf\udce9"], ids=["at-sign", "latin-1"])
+def test_a_folder_name_that_cannot_be_published_is_reported_alone(packs, version):
+    packs.write(f"p/scenarios/s/{version}/scenario.yaml", SCENARIO)
+    published = Publication(packs.loader.load())
+    assert list(published.catalog.snapshot.scenarios) == [REF]
+    assert len(published.catalog.problems) == 1
 
 
 def test_a_packs_folder_that_vanishes_is_reported(packs):

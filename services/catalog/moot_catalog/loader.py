@@ -159,6 +159,9 @@ class Loader:
         versions = {}
         for name in sorted((name for name in entries if entries[name]), key=_precedence, reverse=True):
             folder, ref = scenario / name, ScenarioRef(slug, scenario.name, name)
+            if "@" in name:
+                report.error(start_of(folder), "a version cannot contain '@'; rename the folder")
+                continue
             draft = self._tree.remember(read_draft, self._documents, folder, ref)
             if draft is None:
                 self._documents.entries(folder, report)

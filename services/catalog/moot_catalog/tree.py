@@ -141,10 +141,8 @@ class Tree:
         except (FileNotFoundError, NotADirectoryError):
             return ()
         self._confine(folder)
-        for name, _ in found:
-            if not name.isascii() and name.encode(errors="replace").decode() != name:
-                raise Unreadable(f"holds a name that is not UTF-8; rename {name!a}")
-        return tuple(sorted(found))
+        # A name that is not UTF-8 cannot be published. With "?" in it, it alone is reported as missing.
+        return tuple(sorted((name.encode(errors="replace").decode(), is_folder) for name, is_folder in found))
 
     def _confine(self, location: Location) -> None:
         if not f"{self._real(location.path)}/".startswith(self._real(location.root).rstrip("/") + "/"):
