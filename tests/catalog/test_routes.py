@@ -58,7 +58,8 @@ async def test_listings(packs):
     async with serving(packs.root) as client:
         assert (await client.get("/packs")).json() == [{"slug": "p", "name": "Pack"}]
         [summary] = (await client.get("/packs/p/scenarios")).json()
-        assert (await client.get("/scenarios")).json() == [summary]
+        assert (await client.get("/scenarios")).json() == [{"packSlug": "p", **summary}]
+        assert "packSlug" not in summary
         assert (summary["templates"], summary["agentRefs"]) == (["t"], ["judge", "chair"])
 
         schema = (await client.get(SCHEMA, params={"template": "t"})).json()

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 
 from msgspec.json import encode
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from moot_catalog.loader import Catalog
 from moot_shared.contracts.agent import AgentSummary
@@ -26,7 +26,7 @@ class Publication:
         self.scenarios = encode(summaries)
         by_pack: dict[str, list[ScenarioSummary]] = {slug: [] for slug in catalog.snapshot.packs}
         for summary in summaries:
-            by_pack[summary.pack_slug].append(summary)
+            by_pack[summary.pack_slug].append(replace(summary, pack_slug=""))
         self._scenarios_by_pack = {slug: encode(listed) for slug, listed in by_pack.items()}
 
         profiles = agent_profiles(catalog)

@@ -5,10 +5,10 @@ from moot_shared.contracts.scenario import Participant, RuntimeChoice
 from moot_shared.contracts.wire import JsonObject, Sparse
 
 
-class ScenarioSummary(Sparse, frozen=True):
+class ScenarioSummary(Sparse, frozen=True, kw_only=True):
     """Describes the newest version. Versions are listed newest first, and templates with `default` first."""
 
-    pack_slug: str
+    pack_slug: str = ""  # left out of the listing of one pack, as in the playground
     scenario: str
     name: str
     versions: list[str]
