@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 from moot_shared.contracts.wire import JsonObject
-from moot_shared.errors import Code, MootError, closest, did_you_mean
+from moot_shared.errors import Code, MootError, did_you_mean
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -68,15 +68,9 @@ def typed(given: Given, schema: JsonObject) -> JsonObject:
             fields.setdefault(name, []).append(field)
     open_ended = any(part.get("additionalProperties") or part.get("patternProperties") for part in parts) or not fields
 
-    # A file may carry fields that the scenario ignores, but a slip would silently leave a default in force.
-    absent = fields.keys() - given.file.keys() - given.pairs.keys()
-    for key in given.file:
-        if key not in fields and (meant := closest(key, absent)):
-            raise _refusal(f"the inputs file has an unknown input '{key}'; did you mean '{meant}'?")
-
     values = dict(given.file)
     for key, text in given.pairs.items():
-        if key not in fields and (not open_ended or closest(key, absent)):
+        if key not in fields and not open_ended:
             raise _refusal(f"unknown input '{key}'{did_you_mean(key, fields)}\nThe inputs are: {', '.join(fields)}")
         values[key] = _value(key, text, _types(fields.get(key, []), schema))
     try:

@@ -7,10 +7,11 @@ from typing import Literal, get_args
 import msgspec
 
 from moot_agent.errors import AgentError
-from moot_shared.errors import did_you_mean
+from moot_shared.errors import did_you_mean, slip_for
 
 Recommendation = Literal["APPROVE", "REJECT", "REVIEW", "BLOCK"]
 RECOMMENDATIONS: tuple[str, ...] = get_args(Recommendation)
+MAX_REASON_CHARACTERS = 8000  # the commitment quotes the reasons, and has to fit in one envelope
 
 ANSWER_FORMAT = (
     'Answer with one JSON object and nothing else: {"recommendation": ..., "confidence": ..., "reason": ...}. '
@@ -36,6 +37,8 @@ class Assessment(msgspec.Struct, frozen=True):
             raise ValueError(f"confidence is {self.confidence!r}, not a number from 0 to 1")
         if not isinstance(self.reason, str):
             raise TypeError(f"reason is {reprlib.repr(self.reason)}, not a string")
+        if len(self.reason) > MAX_REASON_CHARACTERS:
+            raise ValueError(f"reason has {len(self.reason)} characters, over the limit of {MAX_REASON_CHARACTERS}")
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()
@@ -49,12 +52,21 @@ def read_assessment(answer: object) -> Assessment:
         fields = _json_object_in(answer) if isinstance(answer, str) else answer
         if isinstance(fields, Mapping) and isinstance(word := fields.get("recommendation"), str):
             fields = {**fields, "recommendation": word.strip().upper()}
+            _refuse_slips(fields)
         return msgspec.convert(fields, Assessment, from_attributes=True)
     except msgspec.DecodeError as error:
         raise AgentError(
             f"the answer {repr(answer)[:300]} is not an assessment ({error}); answer with a `recommendation` "
             f"({', '.join(RECOMMENDATIONS)}), a `confidence` from 0 to 1 and a `reason`"
         ) from error
+
+
+def _refuse_slips(fields: Mapping[object, object]) -> None:
+    """A graph's state has other keys too, but a misspelt confidence would silently count as certainty."""
+    absent = [name for name in Assessment.__struct_fields__ if name not in fields]
+    for key in map(str, fields):
+        if meant := slip_for(key, absent):
+            raise msgspec.DecodeError(f"it has `{key}`; did you mean `{meant}`?")
 
 
 def _json_object_in(text: str) -> object:

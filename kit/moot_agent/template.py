@@ -11,7 +11,7 @@ end of the file, kills every agent's process group and removes FOLDER with the t
 """
 
 import contextlib
-import ctypes
+import fcntl
 import gc
 import json
 import os
@@ -23,9 +23,6 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-_PR_SET_PDEATHSIG = 1
-_prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
-
 
 class _Template:
     def __init__(self) -> None:
@@ -34,7 +31,8 @@ class _Template:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self._wakeups, self._waker = os.pipe()
-        self._agents: dict[int, int] = {}
+        self._agents: dict[int, int] = {}  # hosting's id, by process id
+        self._tethers: dict[int, int] = {}  # the write end of each agent's tether, by hosting's id
         self._live: Callable[[], int] = _exec_interpreter
 
     def warm(self, framework: str) -> None:
@@ -75,25 +73,33 @@ class _Template:
     def _spawn(self, request: dict[str, Any]) -> None:
         output = os.open(request["output"], os.O_WRONLY | os.O_NONBLOCK)
         os.set_blocking(output, True)
+        tether, self._tethers[request["id"]] = os.pipe()
         if (pid := os.fork()) == 0:
-            self._become_agent(request, output)
+            self._become_agent(request, output, tether)
         os.close(output)
+        os.close(tether)
         self._agents[pid] = request["id"]
         with contextlib.suppress(OSError):  # set on both sides, so that the group exists whichever runs first
             os.setpgid(pid, pid)
         self.answer(id=request["id"], pid=pid)
 
-    def _become_agent(self, request: dict[str, Any], output: int) -> NoReturn:
+    def _become_agent(self, request: dict[str, Any], output: int, tether: int) -> NoReturn:
         code = 1
         try:
             os.setpgid(0, 0)
-            if _prctl:  # for when this process and hosting are killed together
-                _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+            _die_with(tether)
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             os.dup2(output, 1)
             os.dup2(output, 2)
-            for descriptor in (output, self._requests, self._answers, self._wakeups, self._waker):
+            for descriptor in (
+                output,
+                self._requests,
+                self._answers,
+                self._wakeups,
+                self._waker,
+                *self._tethers.values(),
+            ):
                 os.close(descriptor)
             os.chdir(request["cwd"])
             os.environ.update(request["env"])
@@ -111,7 +117,17 @@ class _Template:
             if pid == 0:
                 return
             _kill_group(pid)  # whatever the agent started ends with it
+            os.close(self._tethers.pop(self._agents[pid]))
             self.answer(id=self._agents.pop(pid), exit=os.waitstatus_to_exitcode(status))
+
+
+def _die_with(tether: int) -> None:
+    """Has the kernel kill this process group when the pipe closes: for when hosting and template die together."""
+    if sys.platform == "linux":
+        os.set_inheritable(tether, True)
+        fcntl.fcntl(tether, fcntl.F_SETOWN, -os.getpid())
+        fcntl.fcntl(tether, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(tether, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _exec_interpreter() -> int:

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from enum import StrEnum
+from string import digits
 
 from moot_shared.contracts.wire import JsonObject, Sparse
 
@@ -80,6 +81,17 @@ class MootError(Exception):
 def closest(name: str, known: Iterable[str]) -> str | None:
     """The known name that this one is most likely a slip for."""
     return next(iter(difflib.get_close_matches(name[:100], list(known), n=1, cutoff=0.7)), None)
+
+
+def slip_for(name: str, known: Iterable[str]) -> str | None:
+    """Stricter than `closest`, for where other names are allowed: `address2` is no slip for `address1`."""
+    by_letters = {_letters(each): each for each in known if each.rstrip(digits) != name.rstrip(digits)}
+    matches = difflib.get_close_matches(_letters(name[:100]), list(by_letters), n=1, cutoff=0.8)
+    return by_letters[matches[0]] if matches else None
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -18,6 +18,7 @@ class Shell:
     def __init__(self, folder, program=MOOT, **env):
         self.folder, self.program = folder, program
         self.env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+        self.env["PATH"] = f"{Path(program).parent}{os.pathsep}{self.env['PATH']}"  # as in an activated environment
         self.env |= {"LANG": "C.UTF-8", "MOOT_DATA_DIR": str(folder / "data"), **env}
 
     def __call__(self, *arguments, code=0, stdin="", **env):

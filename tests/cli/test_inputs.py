@@ -101,11 +101,6 @@ def test_pairs_win_over_the_file_which_may_hold_other_fields():
     assert from_pairs("amount=2", file={"amount": 1, "source": "crm"}) == {"amount": 2, "source": "crm"}
 
 
-def test_a_slip_in_the_file_does_not_leave_a_default_in_force():
-    with pytest.raises(MootError, match="'Amount'; did you mean 'amount'"):
-        from_pairs(file={"Amount": 1})
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_reads_the_same_however_it_was_saved(encoding):
     content = json.dumps({"note": "Zoë"}, ensure_ascii=False, indent=1).replace("\n", "\r\n")

@@ -115,3 +115,37 @@ def test_a_flood_of_output_keeps_its_end(api):
     assert log.startswith("[earlier output dropped]")
     assert "line 19999" in log
     assert len(log) < 300_000
+
+
+def test_agents_die_even_when_hosting_and_their_template_are_killed_together(tmp_path):
+    with stack(tmp_path, PACKS_DIR=PACKS) as api:
+        api.submit(inputs=stuck(tmp_path))
+        ann = reported(tmp_path / "ann")
+        both = [api.server.process.pid, psutil.Process(ann["pid"]).ppid()]
+        for ending in (signal.SIGSTOP, signal.SIGKILL):
+            for pid in both:
+                os.kill(pid, ending)
+        until(lambda: not alive(ann["pid"]) and not alive(ann["helper"]))
+        api.server.process.wait()
+        api.server.start()
+        until(lambda: not token_files(api.data))
+
+
+@pytest.mark.parametrize(
+    ("said", "cancel", "status"),
+    [("APPROVE", False, "completed"), ("BLOCK", False, "failed"), ("BLOCK", True, "cancelled")],
+)
+def test_a_commitment_over_an_agents_head_stands_only_if_it_had_no_veto(either, tmp_path, said, cancel, status):
+    orders = {"say": said, "report": str(tmp_path / "ann"), "gate": str(tmp_path / "go")}
+    run = either.submit(template="tyrant", inputs={"ann": orders})
+    either.hear(run, "Commitment", "chair")
+    if cancel:
+        either.cancel(run)
+    else:
+        (tmp_path / "go").touch()
+    assert either.wait(run)["status"] == status
+
+
+def test_a_misspelt_confidence_is_an_error_and_not_certainty(api):
+    run = api.run(inputs={"ann": {"answer": {"recommendation": "APPROVE", "confidance": 0.1}}})
+    assert "did you mean `confidence`" in run["error"]["message"]

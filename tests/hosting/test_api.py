@@ -121,3 +121,9 @@ def test_runs_wait_for_a_slot_in_a_bounded_queue(tmp_path):
         assert api.get(wanted)["status"] == "queued"
         api.cancel(blocker)
         assert api.wait(wanted)["status"] == "completed"
+
+
+def test_a_packs_key_does_not_pin_a_failure(api):
+    failed = api.run(template="keyed", inputs={"number": 9, "ann": {"exit": 1}})
+    assert failed["status"] == "failed"
+    assert api.run(template="keyed", inputs={"number": 9})["status"] == "completed"

@@ -87,3 +87,9 @@ def test_an_edited_policy_never_runs_under_its_old_rules(tmp_path, runtime):
         assert api.outcome(inputs=split)["action"] == "approve"
         policy.write_text(policy.read_text().replace("algorithm: majority", "algorithm: supermajority, threshold: 0.9"))
         assert api.outcome(inputs=split)["action"] == "decline"
+
+
+def test_a_misspelt_input_is_refused_where_an_unrelated_one_is_not(built_in):
+    refusal = built_in.post("/runs", FRAUD, inputs={"priorChargbacks": 4})
+    assert (refusal.status_code, "'priorChargebacks'" in refusal.json()["message"]) == (400, True)
+    assert built_in.outcome(FRAUD, inputs={"merchantId": "M-1"})["action"] == "approve"

@@ -132,5 +132,6 @@ def test_reasons_name_the_count_and_those_who_stood_in_the_way():
     assert after(["APPROVE", "APPROVE", "REVIEW"]).reason(True) == "Carried with 2 for and 0 against, 1 abstaining."
     assert after(["APPROVE", "BLOCK"]).reason(False) == "Blocked by j1: the view of j1."
     assert after(["APPROVE", "APPROVE", "REJECT"], UNANIMOUS).reason(False) == (
-        "Not carried, with 2 for and 1 against, short of what the policy requires. j2: the view of j2."
+        "Not carried, with 2 for and 1 against (not counting chair, who only followed),"
+        " short of what the policy requires. j2: the view of j2."
     )

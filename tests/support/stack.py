@@ -90,6 +90,7 @@ def stack(folder, runtime="embedded", runtime_env=None, **env):
         api = Api(server.url, **key)
         api.server, api.runtime, api.data = server, real, folder / "data"
         running.callback(api.http.close)
+        api.http.get("/healthz").raise_for_status()  # the port is bound before the services are built
         yield api
 
 

@@ -1,5 +1,6 @@
 """The compiler's pure core: a variant, inputs and a session id give a launch."""
 
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -20,11 +21,12 @@ from moot_shared.contracts.launch import (
 from moot_shared.contracts.scenario import Execution, KickoffTemplate, Requester
 from moot_shared.contracts.snapshot import Scenario, ScenarioRef, Variant
 from moot_shared.contracts.wire import JsonObject
-from moot_shared.errors import Code, MootError
+from moot_shared.errors import Code, MootError, slip_for
 from moot_shared.input_schema import InputSchema, SchemaFault
-from moot_shared.placeholders import as_text, compile_template, templated_parts
+from moot_shared.placeholders import as_text, compile_template, find_placeholders, templated_parts
 
 SOURCE = "moot"
+_EXTRAS_CHECKED = 200
 
 # In these, an input that is a number stands for its digits.
 _TEXT_PARTS = {"contextId", "extensions", "idempotencyKey", "tags", "requester"}
@@ -47,6 +49,12 @@ class Blueprint:
             for where, value in templated_parts(spec, variant.execution)
         ]
         self._defaults = self._schema.normalize(variant.defaults)
+        self._known_inputs = {*scenario.input_schema.get("properties", ()), *self._defaults} | {
+            str(found.path[0])
+            for _, value in templated_parts(spec, variant.execution)
+            for found in find_placeholders(value)
+            if found.path
+        }
         self._initiator = spec.initiator
         self._intent = f"{ref.pack}/{ref.scenario}"
         self._participant_ids = [participant.id for participant in spec.participants]
@@ -65,7 +73,18 @@ class Blueprint:
         inputs = self._defaults | self._schema.normalize(given)
         if errors := self._schema.errors(inputs):
             raise MootError(Code.VALIDATION_ERROR, "Input validation failed", {"errors": errors})
+        if not given.keys() <= self._known_inputs:
+            self._refuse_slips(given)
         return inputs
+
+    def _refuse_slips(self, given: JsonObject) -> None:
+        """A schema may allow extra inputs, but a misspelt one would silently leave a default to decide the case."""
+        absent = self._known_inputs - given.keys()
+        for name in islice((name for name in given if name not in self._known_inputs), _EXTRAS_CHECKED):
+            if meant := slip_for(name, absent):
+                message = f"unknown input '{name[:100]}'; did you mean '{meant}'?"
+                error = {"instancePath": "", "keyword": "additionalProperties", "params": {"additionalProperty": name}}
+                raise MootError(Code.VALIDATION_ERROR, message, {"errors": [error | {"message": message}]})
 
     def launch(self, inputs: JsonObject, session_id: str, mode: LaunchMode) -> Launch:
         """`inputs` come from `accept`."""

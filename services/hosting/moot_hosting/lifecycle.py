@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from moot_shared.contracts.bootstrap import Undecided
+from moot_shared.contracts.launch import Plan
 from moot_shared.contracts.run import UNDECIDED, Event, Outcome, Run, RunError, Status, Vote
 from moot_shared.errors import Code, MootError
 
@@ -55,6 +56,26 @@ def committed(run: Run, transcript: list[Event]) -> Outcome | None:
                 event.data["action"], event.data["outcome_positive"], event.data["reason"], _votes(run, transcript)
             )
     return None
+
+
+def unheard(run: Run, plan: Plan) -> list[str]:
+    """Kit agents that may still hold a veto.
+
+    The kit commits only when all have spoken, but a `command` may commit over the head of an agent that is still
+    thinking. Such a commitment stands only once every kit agent has finished without complaint.
+    """
+    on_kit = [agent for agent in run.agents if not plan.agents[agent.agent_ref].command]
+    return [] if on_kit == run.agents else [agent.participant_id for agent in on_kit if agent.exit_code != 0]
+
+
+def decision(run: Run, plan: Plan, transcript: list[Event]) -> Outcome | None:
+    """The commitment, where there is one and it stands."""
+    return None if unheard(run, plan) else committed(run, transcript)
+
+
+def has_had_say(run: Run, transcript: list[Event], participant_id: str) -> bool:
+    said = {event.message_type for event in transcript if event.participant_id == participant_id}
+    return "Vote" in said if run.mode_name == "macp.mode.decision.v1" else bool(said)
 
 
 def undecided(run: Run, transcript: list[Event], note: Undecided) -> Outcome:

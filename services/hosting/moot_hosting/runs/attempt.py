@@ -13,6 +13,7 @@ from moot_hosting.runs.ending import Ending
 from moot_hosting.runs.facilities import Facilities
 from moot_hosting.runs.journal import Journal
 from moot_hosting.runs.observer import Observer
+from moot_hosting.runs.output import Secrets
 from moot_hosting.runs.seat import Seat
 from moot_hosting.store.records import Claim
 from moot_hosting.tokens.scopes import RunTokens, mint_for_run
@@ -38,6 +39,7 @@ class Attempt:
         self._exits: dict[Seat, asyncio.Task[None]] = {}
         self._canceller: tuple[Connection, str] | None = None
         self._observer: Observer | None = None
+        self._undecided = False
         self._recording: asyncio.Task[None] | None = None
         launch = claim.plan.launch
         self.seats = [
@@ -68,6 +70,7 @@ class Attempt:
                 "agent.backoff", seat.participant_id, {"reason": note.reason, "seconds": note.seconds}
             )
         elif self._observer and (seat is self._initiator or not (seat.agent.command or self._initiator.agent.command)):
+            self._undecided = True
             self._ending.start(self._end_undecided(self._observer, note))
         else:
             raise MootError(Code.FORBIDDEN, "only an agent that may commit can declare a run undecided")
@@ -77,7 +80,7 @@ class Attempt:
         seconds = self._facilities.settings.moot_start_timeout_ms / 1000
         try:
             async with asyncio.timeout(seconds):
-                observer, recording = await self._start()
+                recording = await self._start()
         except TimeoutError as error:
             late = ", ".join(seat.participant_id for seat in self.seats if not seat.ready.is_set())
             cause = f"{late} did not become ready" if late else f"{self._initiator.participant_id} started no session"
@@ -86,20 +89,22 @@ class Attempt:
             ) from error
         await asyncio.shield(recording)
         await self._let_agents_leave()
-        if outcome := observer.outcome():
-            self._ending.settle(outcome)
+        silent = ", ".join(lifecycle.unheard(self._journal.run, self._plan))
+        overtaken = MootError(Code.RUN_TIMED_OUT, f"a commitment was made without {silent}, which never answered")
+        self._ending.settle(self._decision() or overtaken)
 
-    async def _start(self) -> tuple[Observer, asyncio.Task[None]]:
+    async def _start(self) -> asyncio.Task[None]:
         """Everything that can fail without an agent comes before the first agent."""
         facilities = self._facilities
         tokens = await self._mint()
         connection = await facilities.runtime.connect(tokens.observer)
-        observer = self._observer = Observer(connection, tokens.observer, self._journal)
+        secrets = Secrets([*tokens.agents.values(), *(seat.channel_token for seat in self.seats)])
+        observer = self._observer = Observer(connection, tokens.observer, self._journal, secrets)
         self._ending.start(observer.follow_state())
         policy = await self._policy(connection, tokens.registrar)
         await facilities.provider.prepare(seat.agent.framework for seat in self.seats)
         self._canceller = (connection, tokens.canceller)
-        self._spawn(policy, tokens)
+        self._spawn(policy, tokens, secrets)
 
         await self._initiator.ready.wait()
         if self._initiator.agent.command:  # it sends SessionStart only once it is let go
@@ -113,7 +118,7 @@ class Attempt:
         await self._journal.advance("running")
         for seat in self.seats:
             seat.released.set()
-        return observer, recording
+        return recording
 
     async def _mint(self) -> RunTokens:
         settings, launch = self._facilities.settings, self._plan.launch
@@ -128,13 +133,13 @@ class Attempt:
         register = self._facilities.settings.register_policies_on_launch
         return await ensure_policy(connection, self._plan.policy, token, register=register)
 
-    def _spawn(self, policy: Policy, tokens: RunTokens) -> None:
+    def _spawn(self, policy: Policy, tokens: RunTokens, secrets: Secrets) -> None:
         settings, runtime = self._facilities.settings, self._facilities.runtime
         where = Whereabouts(runtime.address, runtime.secure, runtime.root_certificates, settings.channel_url)
         for seat in sorted(self.seats, key=lambda seat: seat is not self._initiator):
             token = tokens.agents[seat.participant_id]
             told = bootstrap(self._journal.run, self._plan, seat.binding, policy, where, token, seat.channel_token)
-            seat.spawn(self._facilities.provider, told)
+            seat.spawn(self._facilities.provider, told, secrets)
             self._exits[seat] = self._ending.start(self._mind(seat))
         self._ending.start(self._save_output())
 
@@ -149,34 +154,34 @@ class Attempt:
             raise MootError(Code.RUNTIME_UNAVAILABLE, seat.describe_exit(" when it lost the runtime"))
         if not seat.released.is_set():
             raise MootError(Code.AGENT_ATTACH_FAILED, seat.describe_exit(" before the session began"))
-        if code != 0 and not (seat.agent.command and self._decided()):
+        if code != 0 and not (seat.agent.command and self._committed()):
             raise self._blame(seat)
         self._ending.start(self._check_part_played(seat))
 
     async def _check_part_played(self, seat: Seat) -> None:
+        """Kit agents stay to the end. A `command` other than the initiator may leave once it has had its say."""
         await asyncio.sleep(_CATCH_UP_SECONDS)
-        spoke = any(event.participant_id == seat.participant_id for event in self._journal.transcript)
-        all_gone = all(each.exit_code is not None for each in self.seats)
-        if not self._decided() and (all_gone or not spoke):
+        if self._undecided or self._observer is None or await self._observer.has_ended():
+            return
+        may_leave = seat.agent.command and seat is not self._initiator
+        if not (may_leave and lifecycle.has_had_say(self._journal.run, self._journal.transcript, seat.participant_id)):
             raise self._blame(seat, " before a decision was made")
 
     def _blame(self, seat: Seat, circumstance: str = "") -> MootError:
         code = Code.AGENT_ATTACH_FAILED if self._journal.run.status == "starting" else Code.AGENT_FAILED
         return MootError(code, seat.describe_exit(circumstance))
 
-    def _decided(self) -> bool:
-        return bool(self._observer and self._observer.outcome())
+    def _committed(self) -> bool:
+        return lifecycle.committed(self._journal.run, self._journal.transcript) is not None
+
+    def _decision(self) -> Outcome | None:
+        return lifecycle.decision(self._journal.run, self._plan, self._journal.transcript)
 
     async def _let_agents_leave(self) -> None:
-        """Kit agents leave once they see the Commitment.
-
-        The kit commits only when all have spoken. A `command` may commit over the head of a kit agent that is still
-        thinking, so there the run waits to learn whether that agent had a veto that came too late.
-        """
-        on_kit = [task for seat, task in self._exits.items() if not seat.agent.command]
-        if on_kit:
+        """Kit agents leave once they see the Commitment. One that was overtaken gets the session's time to finish."""
+        if on_kit := [task for seat, task in self._exits.items() if not seat.agent.command]:
             ttl_seconds = self._plan.launch.initiator.session_start.ttl_ms / 1000
-            await asyncio.wait(on_kit, timeout=_CATCH_UP_SECONDS if len(on_kit) == len(self.seats) else ttl_seconds)
+            await asyncio.wait(on_kit, timeout=_CATCH_UP_SECONDS if self._decision() else ttl_seconds)
 
     async def _save_output(self) -> None:
         while True:
@@ -190,14 +195,14 @@ class Attempt:
 
     async def _close_session(self, ending: Outcome | MootError) -> Outcome | MootError:
         """Leave no session open. Where a commitment got in before a cancel or a shutdown, the decision stands."""
-        if self._canceller is None or (isinstance(ending, Outcome) and self._decided()):
+        if self._canceller is None or (isinstance(ending, Outcome) and self._committed()):
             return ending
         connection, token = self._canceller
         reason = UNDECIDED if isinstance(ending, Outcome) else ending.code.value
         overtaken = isinstance(ending, Outcome) or ending.code in (Code.RUN_CANCELLED, Code.HOST_LOST)
         with contextlib.suppress(MootError):  # the runtime may be the very thing that failed
             state = await connection.cancel(self._plan.launch.session_id, reason, token)
-            if state == RESOLVED and overtaken and self._recording and self._observer:
+            if state == RESOLVED and overtaken and self._recording:
                 await asyncio.wait([self._recording], timeout=CALL_SECONDS)
-                return self._observer.outcome() or ending
+                return self._decision() or ending
         return ending

@@ -46,7 +46,9 @@ class Desk:
                 )
         run = _new_run(plan, label)
         key = idempotency_key or plan.launch.run_descriptor.execution.idempotency_key
-        idempotency = Idempotency(key, digest([run.scenario_ref, run.template_id, run.inputs])) if key else None
+        fingerprint = digest([run.scenario_ref, run.template_id, run.inputs])
+        # A caller can choose a new key to try again, but a pack's key would pin a failure for ever.
+        idempotency = Idempotency(key, fingerprint, retries=not idempotency_key) if key else None
         queued = Event(lifecycle.UNNUMBERED, "run.queued", run.created_at)
         run = await self.store.add(run, plan, queued, idempotency, self.settings.moot_queue_limit)
         self._worker.wake()

@@ -8,14 +8,15 @@ from moot_hosting import lifecycle
 from moot_hosting.macp.connection import CANCELLED, EXPIRED, OPEN, SUSPENDED, Connection
 from moot_hosting.macp.transcript import message_event
 from moot_hosting.runs.journal import Journal, now
-from moot_shared.contracts.run import Outcome
+from moot_hosting.runs.output import Secrets
 from moot_shared.errors import Code, MootError
 
 _POLL_SECONDS = 2
 
 
 class Observer:
-    def __init__(self, connection: Connection, token: str, journal: Journal) -> None:
+    def __init__(self, connection: Connection, token: str, journal: Journal, secrets: Secrets) -> None:
+        self._secrets = secrets
         self._connection = connection
         self._token = token
         self._journal = journal
@@ -33,7 +34,7 @@ class Observer:
             async for envelope in envelopes:
                 if self._connection.lost:
                     raise self._connection.lost
-                await self._journal.message(message_event(envelope, now()))
+                await self._journal.message(self._secrets.hide_in(message_event(envelope, now())))
                 async with self._progress:
                     self._progress.notify_all()
                 if envelope.message_type == "Commitment":
@@ -46,8 +47,10 @@ class Observer:
                 lambda: any(message_id in (None, event.message_id) for event in self._journal.transcript)
             )
 
-    def outcome(self) -> Outcome | None:
-        return lifecycle.committed(self._journal.run, self._journal.transcript)
+    async def has_ended(self) -> bool:
+        """Asks the runtime, since the transcript may lag."""
+        session = await self._connection.session(self._session_id, self._token)
+        return session is None or session.state not in (OPEN, SUSPENDED)
 
     async def follow_state(self) -> None:
         """Raises when the session ends undecided or the connection breaks."""

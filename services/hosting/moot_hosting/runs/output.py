@@ -1,16 +1,35 @@
-"""What an agent prints: the end of it, with its secrets taken out."""
+"""What agents print and say, with the run's secrets taken out."""
 
 from collections.abc import Iterable
+
+import msgspec
+from msgspec.structs import replace
+
+from moot_shared.contracts.run import Event
 
 KEPT_BYTES = 256 * 1024
 _TAIL_LINES = 8
 _TAIL_CHARACTERS = 1500
 
 
+class Secrets:
+    def __init__(self, tokens: Iterable[str]) -> None:
+        # A JWT's signature alone is enough to rebuild it, so that is a secret too.
+        self._secrets = [part for token in tokens for part in (token, token.rpartition(".")[2]) if part]
+        self.longest = max(map(len, self._secrets), default=0)
+
+    def hide(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "[redacted]")
+        return text
+
+    def hide_in(self, event: Event) -> Event:
+        return replace(event, data=msgspec.json.decode(self.hide(msgspec.json.encode(event.data).decode())))
+
+
 class Output:
-    def __init__(self, secrets: Iterable[str]) -> None:
-        # A JWT's signature alone is enough to rebuild it, so each part is a secret.
-        self._secrets = [part for secret in secrets for part in (secret, secret.rpartition(".")[2]) if part]
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
         self._kept = bytearray()
         self._dropped = 0
         self.unsaved = False
@@ -23,11 +42,9 @@ class Output:
         self.unsaved = True
 
     def text(self) -> str:
-        text = self._kept.decode(errors="replace")
-        for secret in self._secrets:
-            text = text.replace(secret, "[redacted]")
+        text = self._secrets.hide(self._kept.decode(errors="replace"))
         if self._dropped:  # the cut may have gone through a secret
-            return f"[earlier output dropped]\n{text[max(map(len, self._secrets), default=0) :]}"
+            return f"[earlier output dropped]\n{text[self._secrets.longest :]}"
         return text
 
     def tail(self) -> str:

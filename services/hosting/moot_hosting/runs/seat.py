@@ -8,7 +8,7 @@ import msgspec
 
 from moot_hosting.providers.process import AgentProcess, ProcessProvider
 from moot_hosting.runs.journal import Journal
-from moot_hosting.runs.output import Output
+from moot_hosting.runs.output import Output, Secrets
 from moot_shared.contracts.agent import Agent
 from moot_shared.contracts.bootstrap import Bootstrap
 from moot_shared.contracts.launch import Binding
@@ -24,11 +24,11 @@ class Seat:
         self.released = asyncio.Event()
         self.exit_code: int | None = None
         self._journal = journal
-        self._output = Output([])
+        self._output = Output(Secrets([]))
         self._process: AgentProcess | None = None
 
-    def spawn(self, provider: ProcessProvider, bootstrap: Bootstrap) -> None:
-        self._output = Output([bootstrap.auth_token, self.channel_token])
+    def spawn(self, provider: ProcessProvider, bootstrap: Bootstrap, hidden: Secrets) -> None:
+        self._output = Output(hidden)
         self._process = provider.start(self.agent.framework, msgspec.json.encode(bootstrap), self._output.add)
 
     async def follow(self) -> int:

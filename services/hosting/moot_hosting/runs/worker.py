@@ -98,7 +98,7 @@ class Worker:
 
     async def _end_unattended(self, claim: Claim, cause: str) -> None:
         """End a run that no attempt is minding. A commitment that was recorded in time still stands."""
-        outcome = lifecycle.committed(claim.run, await self._store.events(claim.run.run_id))
+        outcome = lifecycle.decision(claim.run, claim.plan, await self._store.events(claim.run.run_id))
         error = lifecycle.cancelled(claim.cancel_reason) if claim.cancel_reason else MootError(Code.HOST_LOST, cause)
         await Journal(self._store, claim).finish(outcome or error)
 

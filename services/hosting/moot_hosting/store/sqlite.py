@@ -40,12 +40,13 @@ class SqliteStore:
 
     async def add(self, run: Run, plan: Plan, first: Event, idempotency: Idempotency | None, queue_limit: int) -> Run:
         """Queue the run, or give the earlier one that has its idempotency key."""
-        key, fingerprint = idempotency or (None, None)
+        key, fingerprint, _ = idempotency or (None, None, False)
         with self._transaction() as db:
-            if earlier := db.execute(
-                "SELECT fingerprint, record FROM runs WHERE idempotency_key = ?", [key]
-            ).fetchone():
-                return _same_request(_decode_run(earlier[1]), matches=earlier[0] == fingerprint)
+            holder = db.execute("SELECT record, fingerprint FROM runs WHERE idempotency_key = ?", [key]).fetchone()
+            if idempotency and holder:
+                if idempotency.repeats(earlier := _decode_run(holder[0]), holder[1]):
+                    return earlier
+                db.execute("UPDATE runs SET idempotency_key = NULL WHERE idempotency_key = ?", [key])
             if self._queued() >= queue_limit:
                 message = f"{queue_limit} runs are waiting already; try again shortly, or raise MOOT_QUEUE_LIMIT"
                 raise MootError(Code.QUEUE_FULL, message, {"retryAfterSeconds": 1})
@@ -173,17 +174,6 @@ class SqliteStore:
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             yield self._db
-
-
-def _same_request(earlier: Run, *, matches: bool) -> Run:
-    if not matches:
-        raise MootError(
-            Code.IDEMPOTENCY_CONFLICT,
-            f"this idempotency key started run {earlier.run_id}, with another scenario, template or inputs; "
-            "use a new key for a new request",
-            {"runId": earlier.run_id},
-        )
-    return earlier
 
 
 def _open(path: Path) -> sqlite3.Connection:

@@ -30,4 +30,8 @@ def assess(ctx):
     if "exit" in orders:
         print("out of ink", file=sys.stderr)
         os._exit(orders["exit"])
+    if "answer" in orders:
+        return orders["answer"]
+    if orders.get("blab"):
+        return Assessment("APPROVE", reason=json.loads(bootstrap.read_text())["auth_token"])
     return Assessment(orders.get("say", "APPROVE"), confidence=0.9, reason=f"{ctx.participant_id} says so")

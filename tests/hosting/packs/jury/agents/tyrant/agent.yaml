@@ -1,0 +1,4 @@
+apiVersion: scenarios.macp.dev/v1
+kind: Agent
+metadata: {ref: tyrant, name: tyrant, role: chair}
+spec: {command: [python, tyrant.py]}
