@@ -1,16 +1,19 @@
 """Hosting, put together."""
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from litestar import get
 from litestar.types import ASGIApp
 
+from moot_hosting.api.callbacks import callbacks_router
 from moot_hosting.api.channel import CHANNEL_PREFIX, channel_router
 from moot_hosting.api.examples import examples_router
 from moot_hosting.api.runs import runs_router
+from moot_hosting.bridges.control_plane import ControlPlane
 from moot_hosting.macp.connection import Runtime
 from moot_hosting.providers.process import ProcessProvider
+from moot_hosting.runs.console import CALLBACK_PREFIX
 from moot_hosting.runs.desk import Desk
 from moot_hosting.runs.facilities import Facilities
 from moot_hosting.runs.worker import Worker
@@ -42,7 +45,7 @@ def create_app(settings: HostingSettings) -> ASGIApp:
     provider = ProcessProvider(
         presence.folder, fork=settings.moot_provider == "fork", inherited=settings.moot_agent_env
     )
-    facilities = Facilities(settings, store, minter, Runtime(settings), provider)
+    facilities = Facilities(settings, store, minter, Runtime(settings), provider, _control_plane(settings))
     compiler = ServiceClient("the compiler", settings.compiler_url, settings.neighbour_key)
     worker = Worker(facilities)
     desk = Desk(facilities, compiler, worker)
@@ -51,8 +54,9 @@ def create_app(settings: HostingSettings) -> ASGIApp:
     async def lifespan() -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             stack.callback(presence.close)
-            for part in (store, minter, compiler, facilities.runtime, provider):
-                await stack.enter_async_context(aclosing(part))
+            for part in (store, minter, compiler, facilities.runtime, provider, facilities.control_plane):
+                if part:
+                    stack.push_async_callback(part.aclose)
             if settings.moot_warm:
                 provider.warm_installed()
             async with worker.working():
@@ -65,10 +69,10 @@ def create_app(settings: HostingSettings) -> ASGIApp:
     return create_service(
         "hosting",
         settings,
-        [runs_router(desk), examples_router(desk), channel_router(worker, store), jwks],
+        [runs_router(desk), examples_router(desk), channel_router(worker, store), callbacks_router(desk), jwks],
         lifespan=[lifespan],
         ready=facilities.runtime.check_health,
-        open_prefixes=[CHANNEL_PREFIX, JWKS_PATH],
+        open_prefixes=[CHANNEL_PREFIX, CALLBACK_PREFIX, JWKS_PATH],
     )
 
 
@@ -77,3 +81,9 @@ def _minter(settings: HostingSettings) -> Minter:
         return AuthService(url, settings.macp_auth_service_api_key, settings.macp_auth_service_timeout_ms)
     key_file = settings.moot_signing_key_file or ensure_key(settings.moot_data_dir / "signing-key.pem")
     return OwnKey(key_file, settings.macp_auth_issuer, settings.macp_auth_audience)
+
+
+def _control_plane(settings: HostingSettings) -> ControlPlane | None:
+    if url := settings.macp_control_plane_url:
+        return ControlPlane(url, settings.macp_control_plane_api_key, settings.macp_control_plane_timeout_ms)
+    return None

@@ -37,7 +37,13 @@ class HostingSettings(Settings, frozen=True, kw_only=True):
     macp_auth_service_url: str | None = None
     macp_auth_service_api_key: str | None = None
     macp_auth_service_timeout_ms: Positive = 5000
+    macp_auth_token_ttl_seconds: Positive = 1  # the least that a token lasts; it always outlives its run
     macp_auth_scopes_json: dict[str, dict[str, Any]] = {}
+
+    macp_control_plane_url: str | None = None
+    macp_control_plane_api_key: str | None = None
+    macp_control_plane_timeout_ms: Positive = 5000
+    moot_public_url: str | None = None
 
     def check_runtime(self) -> None:
         if not self.macp_runtime_address:
@@ -56,5 +62,14 @@ class HostingSettings(Settings, frozen=True, kw_only=True):
     @property
     def channel_url(self) -> str:
         """Where this process's own agents reach it."""
+        return f"{self._local_url}/channel"
+
+    @property
+    def public_url(self) -> str:
+        """Where the control plane reaches any hosting process."""
+        return (self.moot_public_url or self._local_url).rstrip("/")
+
+    @property
+    def _local_url(self) -> str:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
-        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}/channel"
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}"

@@ -54,6 +54,15 @@ class RunAgent(Wire, frozen=True):
     exit_code: int | None = None  # negative for a signal
 
 
+class ControlPlaneRun(Sparse, frozen=True):
+    """The MACP control plane's answer when the run was registered there. Its `runId` is its own."""
+
+    run_id: str
+    session_id: str
+    status: str
+    trace_id: str | None = None
+
+
 class Run(Wire, frozen=True):
     run_id: str
     session_id: str
@@ -76,6 +85,7 @@ class Run(Wire, frozen=True):
     outcome: Outcome | None = None
     error: RunError | None = None
     degraded: list[str] = []
+    control_plane_run: ControlPlaneRun | None = None
     started_at: datetime | None = None
     ended_at: datetime | None = None
     duration_ms: int | None = None  # from created to ended
@@ -96,6 +106,7 @@ class Event(Sparse, frozen=True):
     """One entry in a run's stream.
 
     run.queued, run.starting, run.running, run.suspended, run.resumed: the status changed.
+    run.registered, run.degraded: the control plane took the run; a side service failed.
     agent.started, agent.exited: `participantId`, and `data` with `pid` or `exitCode`.
     message: an envelope that the runtime accepted; `participantId` sent it, and `data` is its payload.
     run.complete, run.error: the last event, with the final `run`. A cancelled run ends with run.error.
@@ -125,3 +136,4 @@ class ExampleRun(Sparse, frozen=True):
     session_id: str | None = None
     run_id: str | None = None
     stream_url: str | None = None
+    control_plane_run: ControlPlaneRun | None = None

@@ -2,31 +2,18 @@
 
 from typing import Any
 
-import msgspec
 from litestar import Request, Router, post
-from msgspec.structs import asdict, replace
 
 from moot_hosting.api.runs import IdempotencyKey
+from moot_hosting.hosted import as_hosted
 from moot_hosting.runs.desk import Desk
-from moot_shared.contracts.agent import AgentSummary
-from moot_shared.contracts.launch import Launch, Plan
-from moot_shared.contracts.run import ExampleRun, HostedAgent, Run, RunAgent, RunRequest
+from moot_shared.contracts.launch import Plan
+from moot_shared.contracts.run import ExampleRun, Run, RunRequest
 from moot_shared.errors import Code, MootError
 from moot_shared.web import documented_body, read_json
 
 _QUEUE_SECONDS = 30
 _COMMAND_SETTLES_SECONDS = 0.4  # a `command` starts after the barrier, so only time shows that it did not exit at once
-_PARTICIPANT_KEYS = (
-    "participantId",
-    "agentRef",
-    "transportIdentity",
-    "framework",
-    "entrypoint",
-    "bootstrapStrategy",
-    "bootstrapMode",
-    "status",
-    "participantMetadata",
-)
 
 
 def examples_router(desk: Desk) -> Router:
@@ -39,9 +26,7 @@ def examples_router(desk: Desk) -> Router:
         ):
             return ExampleRun(plan.launch, [])
         run = await _attached(desk, await desk.submit(plan, body.run_label, key), plan)
-        plan = await desk.store.plan(run.run_id)  # a repeated idempotency key answers with the first launch
-        hosted = [_hosted(run, agent, plan) for agent in run.agents]
-        return ExampleRun(_showing(plan.launch, run, hosted), hosted, run.session_id, run.run_id, run.stream_url)
+        return as_hosted(run, await desk.store.plan(run.run_id))  # a repeated key answers with the first launch
 
     return Router("/examples", route_handlers=[run_example])
 
@@ -58,35 +43,3 @@ async def _attached(desk: Desk, run: Run, plan: Plan) -> Run:
         code = Code.AGENT_ATTACH_FAILED if run.error.error_code is Code.AGENT_FAILED else run.error.error_code
         raise MootError(code, run.error.message, {"runId": run.run_id})
     return run
-
-
-def _hosted(run: Run, seat: RunAgent, plan: Plan) -> HostedAgent:
-    summary = AgentSummary.of(plan.agents[seat.agent_ref], seat.role)
-    metadata = {
-        "role": seat.role,
-        "agentRef": seat.agent_ref,
-        "framework": seat.framework,
-        "entrypoint": summary.entrypoint,
-        "agentExecution": run.agent_execution,
-        "hostMode": "external-process",
-        "attachedRunId": run.run_id,
-        "processAttached": seat.pid is not None,
-    }
-    return HostedAgent(
-        **asdict(summary),
-        participant_id=seat.participant_id,
-        status="resolved" if seat.pid is None else "bootstrapped",
-        participant_metadata=metadata | ({} if seat.pid is None else {"attachedAt": run.started_at, "pid": seat.pid}),
-    )
-
-
-def _showing(launch: Launch, run: Run, hosted: list[HostedAgent]) -> Launch:
-    """The launch with what hosting resolved, in the places where the playground's console looks for it."""
-    participants = [{key: entry[key] for key in _PARTICIPANT_KEYS} for entry in msgspec.to_builtins(hosted)]
-    session = launch.run_descriptor.session
-    metadata = session.metadata | {"hostedParticipants": participants, "agentExecution": run.agent_execution}
-    return replace(
-        launch,
-        run_descriptor=replace(launch.run_descriptor, session=replace(session, metadata=metadata)),
-        scenario_meta=replace(launch.scenario_meta, agent_execution=run.agent_execution),
-    )

@@ -8,6 +8,7 @@ import math
 from moot_hosting import lifecycle
 from moot_hosting.macp.connection import CALL_SECONDS, RESOLVED, Connection
 from moot_hosting.macp.policies import ensure_policy, reserved_policy
+from moot_hosting.runs import console
 from moot_hosting.runs.bootstrap import Whereabouts, bootstrap
 from moot_hosting.runs.ending import Ending
 from moot_hosting.runs.facilities import Facilities
@@ -103,6 +104,7 @@ class Attempt:
         self._ending.start(observer.follow_state())
         policy = await self._policy(connection, tokens.registrar)
         await facilities.provider.prepare(seat.agent.framework for seat in self.seats)
+        await console.register(facilities, self._journal, self._plan)
         self._canceller = (connection, tokens.canceller)
         self._spawn(policy, tokens, secrets)
 
@@ -114,6 +116,7 @@ class Attempt:
         recording = self._recording = self._ending.start(observer.record())
         self._ending.start(observer.poll_state())
         await observer.has_seen()
+        await console.await_binding(facilities, self._journal, self._plan)
         await self._all_ready()
         await self._journal.advance("running")
         for seat in self.seats:
@@ -124,7 +127,7 @@ class Attempt:
         settings, launch = self._facilities.settings, self._plan.launch
         start = launch.initiator.session_start
         longest_ms = settings.moot_start_timeout_ms + start.ttl_ms + (start.max_suspend_ms or 0)
-        seconds = math.ceil(longest_ms / 1000) + _TOKEN_MARGIN_SECONDS
+        seconds = max(math.ceil(longest_ms / 1000) + _TOKEN_MARGIN_SECONDS, settings.macp_auth_token_ttl_seconds)
         return await mint_for_run(self._facilities.minter, launch, seconds, settings.macp_auth_scopes_json)
 
     async def _policy(self, connection: Connection, token: str) -> Policy:

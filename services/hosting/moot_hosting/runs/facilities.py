@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from moot_hosting.bridges.control_plane import ControlPlane
 from moot_hosting.macp.connection import Runtime
 from moot_hosting.providers.process import ProcessProvider
 from moot_hosting.settings import HostingSettings
@@ -15,3 +16,4 @@ class Facilities(NamedTuple):
     minter: Minter
     runtime: Runtime
     provider: ProcessProvider
+    control_plane: ControlPlane | None

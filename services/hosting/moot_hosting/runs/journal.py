@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from moot_hosting import lifecycle
 from moot_hosting.store.records import Claim
 from moot_hosting.store.sqlite import SqliteStore
-from moot_shared.contracts.run import Event, Outcome, Run, Status
+from moot_shared.contracts.run import ControlPlaneRun, Event, Outcome, Run, Status
 from moot_shared.contracts.wire import JsonObject
 from moot_shared.errors import MootError
 
@@ -37,6 +37,14 @@ class Journal:
 
     async def note(self, kind: str, participant_id: str, data: JsonObject) -> None:
         await self._write(Event(lifecycle.UNNUMBERED, kind, now(), participant_id, data=data))
+
+    async def registered(self, registered: ControlPlaneRun) -> None:
+        event = Event(lifecycle.UNNUMBERED, "run.registered", now(), data={"controlPlaneRunId": registered.run_id})
+        await self._step(lifecycle.Step(replace(self.run, control_plane_run=registered), event))
+
+    async def degraded(self, service: str, reason: str) -> None:
+        event = Event(lifecycle.UNNUMBERED, "run.degraded", now(), data={"service": service, "reason": reason})
+        await self._step(lifecycle.Step(replace(self.run, degraded=[*self.run.degraded, service]), event))
 
     async def agent_started(self, participant_id: str, pid: int | None) -> None:
         await self._agent_changed("agent.started", participant_id, {"pid": pid}, pid=pid)

@@ -7,6 +7,7 @@ CREATE TABLE IF NOT EXISTS runs (
     owner TEXT, -- NULL once the run has ended
     claimed INTEGER NOT NULL DEFAULT 0,
     cancel_reason TEXT,
+    cancel_grant TEXT, -- the digest of a token that may cancel this run
     idempotency_key TEXT UNIQUE,
     fingerprint TEXT,
     record BLOB NOT NULL

@@ -100,6 +100,13 @@ class SqliteStore:
         statement = "SELECT id, cancel_reason FROM runs WHERE owner = ? AND claimed = 1 AND cancel_reason IS NOT NULL"
         return dict(self._db.execute(statement, [self._owner]))
 
+    async def put_cancel_grant(self, run_id: str, grant: str) -> None:
+        self._db.execute("UPDATE runs SET cancel_grant = ? WHERE id = ?", [grant, run_id])
+
+    async def cancel_grant(self, run_id: str) -> str | None:
+        row = self._db.execute("SELECT cancel_grant FROM runs WHERE id = ?", [run_id]).fetchone()
+        return row[0] if row else None
+
     async def queued(self) -> int:
         return self._queued()
 

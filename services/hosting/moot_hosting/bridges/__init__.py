@@ -1,0 +1,1 @@
+"""Side services. A run goes on without them, and lists them under `degraded`."""
