@@ -7,6 +7,7 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Annotated, Any, Literal
 
+import grpc
 import httpx
 import macp_sdk
 import msgspec
@@ -81,7 +82,7 @@ class ControlPlane(ThreadingHTTPServer):
     def state(self, session_id):
         try:
             return self.runtime.get_session(session_id).metadata.state
-        except macp_sdk.MacpSdkError:
+        except grpc.RpcError:
             return None
 
     def bind(self, run):
