@@ -22,6 +22,7 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m bench.runs
+	$(BIN)/python -m bench.scale
 	$(BIN)/python -m bench.routes $(if $(YARDSTICK),--yardstick "$(YARDSTICK)")
 
 # Pins what is missing and keeps the other pins. `make constraints UPGRADE=1` moves them all.

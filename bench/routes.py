@@ -14,6 +14,7 @@ from pathlib import Path
 import click
 import httpx
 
+from bench.scenarios import many_scenarios
 from bench.servers import FRAUD, PACKS, moot, server
 
 MANY = 1000
@@ -43,17 +44,6 @@ def compile_script(folder: Path) -> str:
     return str(script)
 
 
-def many_scenarios(folder: Path) -> Path:
-    """The built-in packs, and copies of the fraud scenario under other names."""
-    packs = shutil.copytree(PACKS, folder / "packs")
-    original = packs / "fraud/scenarios/high-value-new-device"
-    for number in range(MANY):
-        copy = shutil.copytree(original, original.with_name(f"copy-{number}"))
-        for file in copy.rglob("*.yaml"):
-            file.write_text(file.read_text().replace(original.name, copy.name))
-    return packs
-
-
 def count_scenarios(url: str) -> int:
     return len(httpx.get(f"{url}/scenarios", timeout=120, trust_env=False).raise_for_status().json())
 
@@ -71,7 +61,7 @@ def main(yardstick: str | None, rounds: int, seconds: int) -> None:
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         small = cleanup.enter_context(moot(PACKS, pinned, **settings)).url
-        large = cleanup.enter_context(moot(many_scenarios(folder), pinned, **settings)).url
+        large = cleanup.enter_context(moot(many_scenarios(folder, MANY), pinned, **settings)).url
         if (total := count_scenarios(large)) != count_scenarios(small) + MANY:
             sys.exit(f"only {total} scenarios loaded")
         schema = f"/packs/fraud/scenarios/high-value-new-device/versions/1.0.0/launch-schema?template={TEMPLATE}"

@@ -1,6 +1,7 @@
 """A command as a process: its event loop, its signals and its exit code."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -30,6 +31,8 @@ def execute(
 
     # gRPC's C core would otherwise write to stderr about every connection that closes. It reads this on import.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+    # A snapshot is millions of objects and no garbage. Walking them as often as the default does dominates a reload.
+    gc.set_threshold(100_000, 20, 100)
     with reported():
         sys.exit(uvloop.run(main()))
 

@@ -26,29 +26,29 @@ def create_app(settings: CatalogSettings) -> ASGIApp:
 
     @_listing("/packs", "The packs", list[Pack])
     async def list_packs() -> ASGIResponse:
-        return _json((await publisher.current()).packs)
+        return _json((await publisher.listed()).packs)
 
     @_listing("/packs/{pack:str}/scenarios", "The scenarios of one pack", list[ScenarioSummary])
     async def list_pack_scenarios(pack: FromPath[str]) -> ASGIResponse:
-        return _json((await publisher.current()).scenarios_of(pack))
+        return _json((await publisher.listed()).scenarios_of(pack))
 
     @_listing("/scenarios", "The scenarios of all packs", list[ScenarioSummary])
     async def list_scenarios() -> ASGIResponse:
-        return _json((await publisher.current()).scenarios)
+        return _json((await publisher.listed()).scenarios)
 
     @_listing(_LAUNCH_SCHEMA, "A scenario's input form, defaults and participants", LaunchSchema)
     async def get_launch_schema(
         pack: FromPath[str], scenario: FromPath[str], version: FromPath[str], template: FromQuery[str | None] = None
     ) -> ASGIResponse:
-        return _json((await publisher.current()).launch_schema(ScenarioRef(pack, scenario, version), template or None))
+        return _json((await publisher.listed()).launch_schema(ScenarioRef(pack, scenario, version), template or None))
 
     @_listing("/agents", "The agents, each with the scenarios that it takes part in", list[AgentProfile])
     async def list_agents() -> ASGIResponse:
-        return _json((await publisher.current()).agents)
+        return _json((await publisher.listed()).agents)
 
     @_listing("/agents/{ref:str}", "One agent, with the scenarios that it takes part in", AgentProfile)
     async def get_agent(ref: FromPath[str]) -> ASGIResponse:
-        return _json((await publisher.current()).agent(ref))
+        return _json((await publisher.listed()).agent(ref))
 
     @_listing("/registry/problems", "Every mistake in the packs", list[Problem])
     async def list_problems() -> ASGIResponse:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from time import monotonic
 
 from moot_catalog.loader import Loader
 from moot_catalog.publication import Publication
@@ -14,6 +15,7 @@ from moot_shared.snapshot_cache import SnapshotCache
 
 COMPILER_TIMEOUT_SECONDS = 2
 LOGGED_PROBLEMS = 20
+PATIENCE_SECONDS = 0.25
 
 log = logging.getLogger("moot.catalog")
 
@@ -28,6 +30,9 @@ class Publisher:
         self._latest: Publication | None = None
         self._afresh = False
         self._waiting = 0
+        self._loading: tuple[asyncio.Future[Publication], float] | None = (
+            None  # with the time at which it counts as long
+        )
 
     async def current(self) -> Publication:
         """With a TTL, one caller waits for the reload and the others have the publication that is being replaced."""
@@ -38,6 +43,15 @@ class Publisher:
             return await self._fresh.get()
         finally:
             self._waiting -= 1
+
+    async def listed(self) -> Publication:
+        """As `current`, except that a long reload which another caller began does not hold a listing up."""
+        if self._loading and self._latest and not self._loading[0].done():
+            load, long_at = self._loading
+            done, _ = await asyncio.wait([load], timeout=max(0, long_at - monotonic()))
+            if not done:
+                return self._latest
+        return await self.current()
 
     async def invalidate(self) -> None:
         self._afresh = True
@@ -58,7 +72,9 @@ class Publisher:
 
     async def _refresh(self) -> Publication:
         afresh, self._afresh = self._afresh, False
-        publication = await asyncio.to_thread(self._load, afresh)
+        load = asyncio.ensure_future(asyncio.to_thread(self._load, afresh))
+        self._loading = load, monotonic() + PATIENCE_SECONDS
+        publication = await load
         if publication is not self._latest:
             self._log_new_problems(publication)
             await self._cache.put(publication.digest, publication.snapshot)
