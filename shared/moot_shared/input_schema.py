@@ -1,5 +1,7 @@
 """A scenario's input schema: its defaults, and what is wrong with a set of inputs."""
 
+import functools
+import operator
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
@@ -70,7 +72,7 @@ class SchemaFault(Exception):
 class InputSchema:
     """Raises SchemaFault for a schema that cannot be used. Never fetches a $ref."""
 
-    def __init__(self, schema: JsonObject) -> None:
+    def __init__(self, schema: JsonObject, *, check_defaults: bool = True) -> None:
         validator, self._draft = _draft_of(schema)
         self._schema = _in_standard_terms(schema, self._draft)
         try:
@@ -82,7 +84,8 @@ class InputSchema:
         except (rs.ReferencingError, ValueError) as error:
             raise SchemaFault((), str(error)) from error
         self._positions = {name: position for position, name in enumerate(self._schema.get("properties", ()))}
-        self._check_defaults()
+        if check_defaults and (fault := next(self.default_faults(), None)):
+            raise fault
 
     @property
     def warnings(self) -> list[SchemaFault]:
@@ -139,13 +142,13 @@ class InputSchema:
                         defaults.setdefault(name, node["default"])
         return defaults
 
-    def _check_defaults(self) -> None:
+    def default_faults(self) -> Iterator[SchemaFault]:
         for error in self._validator.iter_errors(self.defaults):
             # A rule that depends on other inputs may yet be met by the caller's.
             if error.instance_path and _CONDITIONS.isdisjoint(error.evaluation_path):
                 name, *below = error.instance_path
                 complaint = f"{_pointer(below)} {next(_entries(error))['message']}".strip()
-                raise SchemaFault(("properties", name, "default"), f"the default of '{name}' is not valid: {complaint}")
+                yield SchemaFault(("properties", name, "default"), f"the default of '{name}' is not valid: {complaint}")
 
     def _fault(self, error: rs.ValidationError) -> SchemaFault:
         where = error.instance_path
@@ -161,6 +164,44 @@ class InputSchema:
         elif where[-1:] == ["required"] and isinstance(error.instance, bool):
             return SchemaFault(where, "required is a list of names beside `properties`, as in required: [amount]")
         return SchemaFault(where, error.message)
+
+
+def examine(written: JsonObject) -> tuple[JsonObject, InputSchema | None, list[SchemaFault]]:
+    """What is left of a schema without its faulty parts, as written and as built, and up to MAX_ERRORS faults.
+
+    The validator stops at one fault, so each is cut out in turn for it to find the next.
+    """
+    rest = msgspec.json.decode(msgspec.json.encode(written))
+    faults: list[SchemaFault] = []
+    while len(faults) < MAX_ERRORS:
+        try:
+            schema = InputSchema(rest, check_defaults=False)
+        except SchemaFault as fault:
+            faults.append(fault.with_traceback(None))
+            if not _cut(rest, fault.where):
+                break
+        else:
+            return rest, schema, [*faults, *islice(schema.default_faults(), MAX_ERRORS - len(faults))]
+    return rest, None, faults
+
+
+def _cut(schema: JsonObject, where: Path) -> bool:
+    """A subschema gives way to one that allows anything, so that its name and its neighbours' places stay."""
+    if not where or where == ("$schema",):  # the rest would be judged by another draft than was meant
+        return False
+    *above, last = where
+    try:
+        parent: Any = functools.reduce(operator.getitem, above, schema)
+        holds_schemas = above and above[-1] in (_HOLD_SCHEMAS if isinstance(parent, list) else _HOLD_NAMED_SCHEMAS)
+        if holds_schemas and not isinstance(parent[last], dict):
+            parent[last] = {}
+        elif isinstance(parent, list):
+            return _cut(schema, tuple(above))
+        else:
+            del parent[last]
+    except (LookupError, TypeError):
+        return False
+    return True
 
 
 def _draft_of(schema: JsonObject) -> tuple[type[rs.Validator], int]:

@@ -60,6 +60,7 @@ class Packs:
         self.write("p/pack.yaml", pack_file("p"))
         self.write(FILE, SCENARIO)
         self.write("../stock/_shared/agents/judge/agent.yaml", agent_file("Stock"))
+        self.write("../stock/_shared/agents/judge/agent.py", "def assess(ctx): ...\n")
         self.write("../stock/_shared/agents/chair/agent.yaml", agent_file("Chair", "{coordinator: true}"))
         self.built_ins = home / "stock"
         self.loader = Loader(self.root, self.built_ins)

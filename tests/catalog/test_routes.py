@@ -30,6 +30,7 @@ SCHEMA = "/packs/p/scenarios/s/versions/1.0.0/launch-schema"
 @pytest.fixture
 def packs(packs):
     packs.write("p/agents/judge/agent.yaml", agent_file("Judge"))
+    packs.write("p/agents/judge/agent.py", "def assess(ctx): ...\n")
     packs.write("_shared/agents/chair/agent.yaml", agent_file("Chair", "{coordinator: true}"))
     return packs
 
@@ -194,7 +195,7 @@ async def test_the_playgrounds_launch_forms_are_matched(reference):
     forms = [exchange for exchange in exchanges if "launch-schema" in exchange["path"]]
     assert forms
     async with serving(reference / "playground/packs") as client:
-        assert (await client.get("/registry/problems")).json() == []
+        assert {each["severity"] for each in (await client.get("/registry/problems")).json()} == {"warning"}
         for exchange in forms:
             answer = await client.get(exchange["path"])
             wanted = {key: value for key, value in exchange["response"].items() if key not in ("agents", "message")}

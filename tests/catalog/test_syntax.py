@@ -167,8 +167,8 @@ def test_any_text_gives_a_json_value(text, name):
 
 @pytest.mark.parametrize("version", ["1.10", "1.0", "007", "true"])
 def test_string_fields_keep_the_text_as_typed(packs, version):
-    packs.edit("modeVersion: 1.0.0", f"modeVersion: {version}")
-    assert packs.variant().launch.mode_version == version
+    packs.edit("configurationVersion: config.default", f"configurationVersion: {version}")
+    assert packs.variant().launch.configuration_version == version
     assert packs.warnings == []
 
 

@@ -1,13 +1,17 @@
 """Mistakes in a scenario that its shape does not show. Each check goes as far as a broken file lets it."""
 
+import functools
+import itertools
 from typing import NamedTuple
+
+import msgspec
 
 from moot_catalog.decoding import plain
 from moot_catalog.nodes import BROKEN, Node, Report, quoted
 from moot_shared.contracts.scenario import Execution, LaunchSpec
 from moot_shared.contracts.wire import JsonObject
 from moot_shared.errors import did_you_mean
-from moot_shared.input_schema import InputSchema, SchemaFault
+from moot_shared.input_schema import InputSchema, SchemaFault, examine
 from moot_shared.placeholders import Found, find_placeholders, templated_parts
 
 _DECLARE_MORE_INPUTS = {"$ref", "allOf", "anyOf", "oneOf", "if", "patternProperties", "dependencies"}
@@ -17,7 +21,7 @@ _PROVENANCE = ("source", "sourceRef", "scenarioRef", "templateId")
 
 class DeclaredInputs(NamedTuple):
     schema: InputSchema
-    names: list[str] | None  # None where the schema's `properties` may not be all of them
+    names: JsonObject | None  # the schema's `properties`; None where those may not be all the inputs
     required: list[str]
     closed: bool
 
@@ -25,17 +29,23 @@ class DeclaredInputs(NamedTuple):
 def check_schema(node: Node, report: Report) -> DeclaredInputs | None:
     if not isinstance(node.value, dict) or (report.errors and any(part.value is BROKEN for part in node.walk())):
         return None
-    written = plain(node, report)
-    try:
-        schema = InputSchema(written)
-    except SchemaFault as fault:
-        report.error(node.get(*fault.where), f"input schema: {fault.message}")
-        return None
-    for slip in schema.warnings:
-        report.warn(node.get(*slip.where), f"input schema: {slip.message}")
+    inputs, faults, slips = _examine(msgspec.json.encode(plain(node, report)))
+    for found, complain in ((faults, report.error), (slips, report.warn)):
+        for fault in found:
+            complain(node.get(*fault.where), f"input schema: {fault.message}")
+    return inputs
+
+
+@functools.lru_cache(maxsize=256)
+def _examine(encoded: bytes) -> tuple[DeclaredInputs | None, list[SchemaFault], list[SchemaFault]]:
+    """Versions of a scenario tend to share a schema. Further checks go by the sound part of a faulty one."""
+    written, schema, faults = examine(msgspec.json.decode(encoded))
+    if schema is None:
+        return None, faults, []
     listed = "properties" in written and _DECLARE_MORE_INPUTS.isdisjoint(written)
-    names = list(written["properties"]) if listed else None
-    return DeclaredInputs(schema, names, written.get("required", []), written.get("additionalProperties") is False)
+    names = written["properties"] if listed else None
+    inputs = DeclaredInputs(schema, names, written.get("required", []), written.get("additionalProperties") is False)
+    return inputs, faults, schema.warnings
 
 
 def check_defaults(node: Node, inputs: DeclaredInputs | None, report: Report) -> JsonObject:
@@ -45,14 +55,23 @@ def check_defaults(node: Node, inputs: DeclaredInputs | None, report: Report) ->
     given = {name: plain(value, report) for name, value in node.fields.items() if value.value is not BROKEN}
     defaults = inputs.schema.defaults | inputs.schema.normalize(given)
     for error in inputs.schema.errors(defaults):
-        steps = [step.replace("~1", "/").replace("~0", "~") for step in error["instancePath"].split("/")[1:]]
+        steps = steps_of(error)
         # A rule that depends on other inputs may yet be met by the caller's.
         if steps and steps[0] in given and _CONDITIONS.isdisjoint(error["schemaPath"].split("/")):
             report.error(node.get(*steps), f"the default of {quoted('.'.join(steps))} {error['message']}")
-    for name, at in (node.keys or {}).items():
+    check_declared(node, inputs, report)
+    return defaults
+
+
+def check_declared(given: Node, inputs: DeclaredInputs, report: Report) -> None:
+    for name, at in (given.keys or {}).items():
         if inputs.names is not None and name not in inputs.names:
             _undeclared(name, at, inputs, report)
-    return defaults
+
+
+def steps_of(error: JsonObject) -> list[str]:
+    """The keys and indexes that lead to the input that an error is about."""
+    return [step.replace("~1", "/").replace("~0", "~") for step in error["instancePath"].split("/")[1:]]
 
 
 def check_participants(launch: Node, report: Report) -> None:
@@ -89,6 +108,8 @@ def check_placeholders(
 
 def _check_input(found: Found, spec: Node, inputs: DeclaredInputs, report: Report) -> None:
     name = str(found.path[0])
+    if inputs.names and name in inputs.names:
+        _check_below(found, inputs.names[name], spec.get(*found.where), report)
     if inputs.names is None or name in inputs.required or name in inputs.schema.defaults:
         return
     if name not in inputs.names:
@@ -96,6 +117,29 @@ def _check_input(found: Found, spec: Node, inputs: DeclaredInputs, report: Repor
     elif not found.has_fallback:
         advice = f"require it, give it a default, or write {{{{ inputs.{name} ?? null }}}}"
         report.warn(spec.get(*found.where), f"a launch without the optional input {quoted(name)} fails; {advice}")
+
+
+def _check_below(found: Found, schema: object, at: Node, report: Report) -> None:
+    """Follows the placeholder's path for as long as the schema plainly says what is there."""
+    for parent, step in itertools.pairwise(map(str, found.path)):
+        if not isinstance(schema, dict) or not _DECLARE_MORE_INPUTS.isdisjoint(schema):
+            return
+        unfilled = f"no input can fill {quoted(found.text)}"
+        if schema.get("type") in ("string", "number", "integer", "boolean"):
+            report.flag(at, f"{unfilled}: {quoted(parent)} is of type {schema['type']}; end the placeholder there")
+        elif schema.get("type") == "array" and not (step.isdecimal() or step == "length"):
+            report.flag(at, f"{unfilled}: {quoted(parent)} is a list; give an index first, as in {parent}[0]")
+        elif schema.get("type") == "array":
+            schema = schema.get("items") if step != "length" else None
+            continue
+        elif step in (known := schema.get("properties", {})):
+            schema = known[step]
+            continue
+        elif schema.get("additionalProperties") is False:
+            report.flag(at, f"{unfilled}: {quoted(parent)} has no property {quoted(step)}{did_you_mean(step, known)}")
+        elif known:
+            report.warn(at, f"the input {quoted(parent)} has no property {quoted(step)}{did_you_mean(step, known)}")
+        return
 
 
 def _undeclared(name: str, at: Node, inputs: DeclaredInputs, report: Report) -> None:

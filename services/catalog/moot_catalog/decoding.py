@@ -12,7 +12,7 @@ from moot_shared.errors import did_you_mean
 T = TypeVar("T")
 
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9]")
-_AUTHORS_OWN = ("x-", "_", "$", ".")  # keys for comments, editors and anchors
+AUTHORS_OWN = ("x-", "_", "$", ".")  # keys for comments, editors and anchors
 _NOUNS = {
     types.StructType: "a mapping",
     types.DictType: "a mapping",
@@ -25,13 +25,13 @@ _NOUNS = {
 
 def decode(node: Node, kind: type[T], report: Report, field: str = "") -> T | None:
     """None where the node does not fit. `field` is what messages call the node."""
-    value = _decode(node, _describe(cast(Any, kind)), report, field)
+    value = _decode(node, describe(cast(Any, kind)), report, field)
     return None if value is BROKEN else cast(T, value)
 
 
 def salvage(node: Node, kind: type[T]) -> T:
     """A struct with None for each field that does not fit, so that further checks can go over the rest."""
-    fields = cast(types.StructType, _describe(cast(Any, kind))).fields
+    fields = cast(types.StructType, describe(cast(Any, kind))).fields
     values = {field.name: _decode(node.get(field.encode_name), field.type, Report(), "") for field in fields}
     return kind(**{name: None if value is BROKEN else value for name, value in values.items()})
 
@@ -52,7 +52,14 @@ def plain(node: Node, report: Report) -> Any:
     return value
 
 
-_describe = functools.cache(types.type_info)
+@functools.cache
+def describe(kind: Any) -> Any:
+    return types.type_info(kind)
+
+
+def shown(node: Node) -> str:
+    """What a message calls the node's value."""
+    return {dict: "a mapping", list: "a list", type(None): "null"}.get(type(node.value)) or quoted(node.string)
 
 
 def _decode(node: Node, kind: types.Type, report: Report, field: str) -> Any:
@@ -104,7 +111,7 @@ def _struct(node: Node, kind: types.StructType, report: Report, field: str) -> A
     if known < len(given):
         names = [member.encode_name for member in kind.fields]
         for key, at in (node.keys or {}).items():
-            if key not in names and not key.startswith(_AUTHORS_OWN):
+            if key not in names and not key.startswith(AUTHORS_OWN):
                 report.warn(at, f"unknown key {quoted(prefix + key)} is ignored{did_you_mean(key, names)}")
     return BROKEN if BROKEN in values.values() else kind.cls(**values)
 
@@ -133,8 +140,7 @@ def _mismatch(node: Node, options: tuple[types.Type, ...], report: Report, field
         advice = "; put it in square brackets"
     elif wanted == ["a whole number"] and isinstance(node.value, str):
         advice = "; write digits only, without quotes"
-    found = {dict: "a mapping", list: "a list", type(None): "null"}.get(type(node.value)) or quoted(node.string)
-    return _refuse(node, report, f"{field or 'the file'} must be {' or '.join(wanted)}, not {found}{advice}")
+    return _refuse(node, report, f"{field or 'the file'} must be {' or '.join(wanted)}, not {shown(node)}{advice}")
 
 
 def _refuse(node: Node, report: Report, message: str) -> object:

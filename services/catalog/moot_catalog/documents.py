@@ -1,5 +1,6 @@
 """A pack file with its includes filled in. Each included file is parsed once, however often it is named."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from moot_catalog.limits import MAX_FILE_BYTES, MAX_INCLUDE_CHAIN
@@ -27,6 +28,7 @@ class Documents:
         self.tree = tree
         self.names = Names(tree)
         self._chain: list[Location] = []
+        self._includes: dict[Location, set[Location]] = {}
 
     def load(self, file: Location, report: Report) -> Node:
         try:
@@ -63,7 +65,18 @@ class Documents:
     def files(self, parent: Location, suffixes: tuple[str, ...], report: Report) -> list[Location]:
         return [parent / name for name in self.entries(parent, report) if name.lower().endswith(suffixes)]
 
+    def included_from(self, files: Iterable[Location]) -> frozenset[Location]:
+        """All that these files included, directly or not, when they were last loaded."""
+        found: set[Location] = set()
+        pending = list(files)
+        while pending:
+            fresh = self._includes.get(pending.pop(), set()) - found
+            found |= fresh
+            pending += fresh
+        return frozenset(found)
+
     def _parse(self, file: Location, report: Report) -> Node:
+        self._includes.pop(file, None)
         content = self.tree.read(file, MAX_FILE_BYTES).content
         self._chain.append(file)
         try:
@@ -81,6 +94,7 @@ class Documents:
             if not at.string.lower().endswith(DATA_SUFFIXES) or "\0" in at.string:
                 raise Unreadable("must name a .yaml, .yml or .json file")
             target = file.sibling(at.string)
+            self._includes.setdefault(file, set()).add(target)
             if target in self._chain:
                 raise _Endless(at, f"{subject} makes a cycle: {' -> '.join(map(str, [*self._chain, target]))}")
             if len(self._chain) > MAX_INCLUDE_CHAIN:

@@ -7,10 +7,13 @@ from msgspec.structs import replace
 
 from moot_catalog.checks import DeclaredInputs, check_defaults, check_participants, check_placeholders, check_schema
 from moot_catalog.decoding import decode, salvage
-from moot_catalog.documents import YAML_SUFFIXES, Documents
+from moot_catalog.documents import DATA_SUFFIXES, YAML_SUFFIXES, Documents
 from moot_catalog.formats import DEFAULT_RUNTIME, ScenarioFile, TemplateFile
+from moot_catalog.kickoffs import Cast, cast_of, check_kickoffs
+from moot_catalog.modes import check_mode
 from moot_catalog.naming import check_matches_folder, rivals
 from moot_catalog.nodes import Node, Report
+from moot_catalog.side_files import check_fixtures, data_files
 from moot_catalog.tree import Location
 from moot_shared.contracts.scenario import Execution, LaunchSpec, RuntimeChoice
 from moot_shared.contracts.snapshot import NO_TEMPLATE, Scenario, ScenarioRef, Variant
@@ -24,6 +27,8 @@ class VariantDraft(NamedTuple):
     agent_refs: list[Node]
     policy: Node
     mode: str
+    cast: Cast
+    hints: Node
     report: Report
 
 
@@ -31,6 +36,9 @@ class Draft(NamedTuple):
     scenario: Scenario | None  # as yet without variants
     base: VariantDraft
     templates: list[VariantDraft]  # those whose slug is their own come last
+    fixtures: Report
+    data: list[Location]  # none where a broken file may be hiding what it includes
+    included: frozenset[Location]
 
 
 def read_draft(documents: Documents, folder: Location, ref: ScenarioRef) -> Draft | None:
@@ -64,7 +72,14 @@ def read_draft(documents: Documents, folder: Location, ref: ScenarioRef) -> Draf
     for at, (draft, _) in sorted(templates.items(), key=lambda item: item[0] not in losers):
         draft.report.extend(losers.get(at, ()))
         drafts.append(draft)
-    return Draft(scenario, _draft(NO_TEMPLATE, variant, spec, report), drafts)
+    entries = documents.entries(folder, report)
+    included = documents.included_from([*(folder / name for name in entries), *template_files])
+    fixtures = check_fixtures(documents, folder / "fixtures", included, inputs) if "fixtures" in entries else Report()
+    data = []
+    if "data" in entries and not any(each.errors for each in (report, *(draft.report for draft in drafts))):
+        data = data_files(documents, folder / "data")
+        included |= documents.included_from(documents.files(folder / "fixtures", DATA_SUFFIXES, Report()))
+    return Draft(scenario, _draft(NO_TEMPLATE, variant, spec, report), drafts, fixtures, data, included)
 
 
 def _read_template(
@@ -102,6 +117,8 @@ def _check_launch(
     spec: Node, launch: LaunchSpec | None, execution: Execution | None, inputs: DeclaredInputs | None, report: Report
 ) -> None:
     check_participants(spec.get("launch"), report)
+    check_mode(spec.get("launch"), report)
+    check_kickoffs(spec.get("launch"), inputs.schema.defaults if inputs else {}, report)
     launch = launch or salvage(spec.get("launch"), LaunchSpec)
     check_placeholders(spec, launch, execution or salvage(spec.get("execution"), Execution), inputs, report)
 
@@ -117,4 +134,5 @@ def _with_runtime(spec: Node) -> Node:
 def _draft(slug: str, variant: Variant | None, spec: Node, report: Report) -> VariantDraft:
     launch = spec.get("launch")
     refs = [ref for participant in launch.get("participants").items if (ref := participant.get("agentRef")).string]
-    return VariantDraft(slug, variant, refs, launch.get("policyVersion"), launch.get("modeName").string, report)
+    policy, mode = launch.get("policyVersion"), launch.get("modeName").string
+    return VariantDraft(slug, variant, refs, policy, mode, cast_of(launch), launch.get("policyHints"), report)

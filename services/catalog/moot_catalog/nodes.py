@@ -66,6 +66,10 @@ class Node(msgspec.Struct, gc=False):
         return merged
 
 
+class Flagged(Problem, frozen=True):
+    """An error that keeps nothing out of the catalog: it fails a run, or lies in a file that no launch reads."""
+
+
 class Report:
     """Collects problems, each once, so that one pass finds them all."""
 
@@ -84,9 +88,17 @@ class Report:
     def warn(self, at: Node, message: str) -> None:
         self._problems[problem("warning", at, message)] = None
 
+    def flag(self, at: Node, message: str) -> None:
+        self._problems[Flagged("error", at.path, message, at.line, at.column)] = None
+
+    def as_flags(self) -> "Report":
+        errors = set(self.errors)
+        return Report(Flagged(*msgspec.structs.astuple(found)) if found in errors else found for found in self)
+
     @property
     def errors(self) -> list[Problem]:
-        return [found for found in self._problems if found.severity == "error"]
+        """Those that keep a file out."""
+        return [found for found in self._problems if found.severity == "error" and not isinstance(found, Flagged)]
 
 
 def problem(severity: Literal["error", "warning"], at: Node, message: str) -> Problem:

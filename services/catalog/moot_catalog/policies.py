@@ -5,18 +5,18 @@ from typing import NamedTuple
 from moot_catalog.decoding import decode
 from moot_catalog.documents import Documents
 from moot_catalog.formats import PolicyFile
+from moot_catalog.modes import ANY_MODE, DECISION, check_mode_name
 from moot_catalog.nodes import Node, Report, quoted
+from moot_catalog.rule_checks import check_rules
 from moot_catalog.tree import Location
 from moot_shared.contracts.policy import DEFAULT_POLICY, Policy, is_reserved
 from moot_shared.contracts.wire import JsonObject
-
-ANY_MODE = "*"
 
 
 def _standard(algorithm: str, description: str, voters: int, **threshold: float) -> Policy:
     voting = {"algorithm": algorithm, **threshold, "quorum": {"type": "count", "value": voters}}
     rules = {"voting": voting, "commitment": {"require_vote_quorum": True}}
-    return Policy(f"policy.std.{algorithm}", "macp.mode.decision.v1", 1, rules, description)
+    return Policy(f"policy.std.{algorithm}", DECISION, 1, rules, description)
 
 
 RESERVED = {
@@ -62,6 +62,10 @@ def read_policy(documents: Documents, location: Location) -> PolicyReading:
     ids = documents.names.of(location, at, "policy.?id")
     if is_reserved(at.string):
         _check_reserved(at.string, root, file, report)
+    else:
+        if root.get("mode").string != ANY_MODE:
+            check_mode_name(root.get("mode"), report)
+        check_rules(root.get("mode").string, root.get("rules"), report)
     if file is None or report.errors:
         return PolicyReading(ids, at, None, report)
     policy = Policy(file.policy_id, file.mode, file.schema_version, file.rules, file.description)

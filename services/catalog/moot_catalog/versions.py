@@ -9,8 +9,10 @@ from msgspec.structs import replace
 
 from moot_catalog.agents import BundledAgent
 from moot_catalog.drafts import Draft, VariantDraft
+from moot_catalog.governance import check_fit, check_hints
+from moot_catalog.modes import ANY_MODE
 from moot_catalog.nodes import Report, problem, quoted
-from moot_catalog.policies import ANY_MODE, RESERVED, hints_for
+from moot_catalog.policies import RESERVED, hints_for
 from moot_catalog.shelves import Shelf
 from moot_shared.contracts.policy import DEFAULT_POLICY, Policy, is_reserved
 from moot_shared.contracts.snapshot import NO_TEMPLATE, Problem, Scenario, ScenarioRef, Variant
@@ -35,6 +37,7 @@ class Version(NamedTuple):
     published: Scenario | ErrorBody
     runnables: dict[str, Runnable]
     problems: tuple[Problem, ...]
+    draft: Draft
 
 
 class Lookup(NamedTuple):
@@ -55,7 +58,7 @@ def refusal_for(errors: Sequence[Problem], code: Code = Code.INVALID_PACK_DATA) 
 
 
 def link(ref: ScenarioRef, draft: Draft, lookup: Lookup, previous: Version | None) -> Version:
-    report = Report()
+    report = Report(draft.fixtures)
     base = _link_variant(draft.base, lookup, report)
     # Where two templates claim a slug, the one that keeps it comes last.
     linked = {NO_TEMPLATE: base} | {each.slug: _link_variant(each, lookup, report) for each in draft.templates}
@@ -65,7 +68,7 @@ def link(ref: ScenarioRef, draft: Draft, lookup: Lookup, previous: Version | Non
     scenario = draft.scenario
     if isinstance(base, ErrorBody):
         if previous is None or isinstance(previous.published, ErrorBody):
-            return Version(ref, base, {}, tuple(report))
+            return Version(ref, base, {}, tuple(report), draft)
         scenario = previous.published
         linked = dict.fromkeys([*last_good, *linked], base)
     assert scenario is not None  # a draft has a scenario whenever it has a base variant
@@ -77,7 +80,7 @@ def link(ref: ScenarioRef, draft: Draft, lookup: Lookup, previous: Version | Non
         elif outcome:
             refusals[slug] = outcome
     variants = {slug: runnable.variant for slug, runnable in runnables.items()}
-    return Version(ref, replace(scenario, variants=variants, refusals=refusals), runnables, tuple(report))
+    return Version(ref, replace(scenario, variants=variants, refusals=refusals), runnables, tuple(report), draft)
 
 
 def _link_variant(draft: VariantDraft, lookup: Lookup, report: Report) -> Runnable | ErrorBody | None:
@@ -86,6 +89,10 @@ def _link_variant(draft: VariantDraft, lookup: Lookup, report: Report) -> Runnab
     agents = _find_agents(draft, lookup, faults)
     policy = _find_policy(draft, lookup, faults)
     report.extend([*draft.report, *faults])
+    _check_senders(draft, agents, report)
+    if policy:
+        check_fit(policy, draft.mode, draft.cast.seats, draft.policy, report)
+        check_hints(policy, draft.hints, report)
     if faults:
         return refusal_for(list(faults), next(iter(faults.values())))
     if draft.variant is None or policy is None:
@@ -99,6 +106,13 @@ def _link_variant(draft: VariantDraft, lookup: Lookup, report: Report) -> Runnab
         policy=own_policy.content_id if own_policy else None,
     )
     return Runnable(variant, agents, own_policy)
+
+
+def _check_senders(draft: VariantDraft, agents: list[BundledAgent], report: Report) -> None:
+    for at, ref in draft.cast.later_kickoffs:
+        if any(each.agent.ref == ref and each.agent.command for each in agents):
+            cause = f"{quoted(ref)} is a `command` agent, and such an agent is given only the initiator's first"
+            report.warn(at, f"this kickoff is never sent: {cause}; have the agent send it, or change `from`")
 
 
 def _find_agents(draft: VariantDraft, lookup: Lookup, faults: dict[Problem, Code]) -> list[BundledAgent]:
