@@ -7,11 +7,13 @@ from typing import Any, BinaryIO, TypeVar
 
 import click
 
+from moot_cli import checking
 from moot_cli.target import Target
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 STATUSES = ("queued", "starting", "running", "suspended", "completed", "failed", "cancelled")
+KINDS = ("custom", "langgraph", "langchain", "crewai", "assessor", "command")
 
 packs_option = click.option(
     "--packs",
@@ -50,7 +52,9 @@ def target(url: str | None, packs: str | None, data_dir: str | None) -> Target:
     return Target(url, environment(packs, data_dir))
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    commands=checking.COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(package_name="macp-moot", message="moot %(version)s")
 def main() -> None:
     """Run decisions that several AI agents make together, under a governance policy.
@@ -58,6 +62,7 @@ def main() -> None:
     \b
     moot list
     moot run starter/expense-approval
+    moot new my-pack/my-scenario
     """
 
 
@@ -174,3 +179,30 @@ def logs(run_id: str, participant: str | None, **where: str | None) -> None:
     from moot_cli import commands
 
     commands.execute(target(**where), commands.logs, run_id, participant)
+
+
+@main.command()
+@click.argument("name", metavar="PACK[/SCENARIO[@VERSION]]")
+@click.argument("scenario", required=False, metavar="")
+@click.option("--from", "origin", metavar="REF", help="Fork this scenario, of your own or built in.")
+@click.option("--version", metavar="VERSION", help="The same as @VERSION. Default: 1.0.0.")
+@click.option("--agent", metavar="NAME", help="Make an agent, and put it to use in the scenario.")
+@click.option("--kind", type=click.Choice(KINDS), help="How the agent is written. Default: custom, a Python function.")
+@click.option("--policy", metavar="NAME", help="Make a policy, and put it to use in the scenario.")
+@click.option("--packs", "--packs-root", metavar="DIR", help="The packs folder. Default: PACKS_DIR, else ./packs.")
+def new(name: str, scenario: str | None, **options: str | None) -> None:
+    """Make a pack, scenario, agent or policy that runs at once.
+
+    \b
+    moot new shop/refund                                 a scenario, with its pack, agent and policy
+    moot new shop/refund --agent legal --kind langgraph  an agent, and a template that tries it
+    moot new shop/refund --policy strict                 a policy, and a template that tries it
+    moot new shop/refund@2.0.0 --from shop/refund        a fork
+
+    No file that exists is changed.
+    """
+    from moot_cli import process
+    from moot_cli.scaffold import command
+
+    with process.reported():
+        command.new((name,) if scenario is None else (name, scenario), **options)

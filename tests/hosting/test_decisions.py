@@ -37,10 +37,12 @@ def test_one_purchase_ends_differently_under_two_policies(built_in):
 
 
 def test_every_built_in_template_reaches_a_commitment(built_in):
+    left_out = () if shutil.which("node") else ("node-assessor",)
     runs = [
         built_in.submit(f"{each['packSlug']}/{each['scenario']}@{each['versions'][0]}", template)
         for each in built_in.http.get("/scenarios").json()
         for template in each["templates"]
+        if template not in left_out
     ]
     ended = [built_in.wait(run) for run in runs]
     assert [run["error"] for run in ended if run["error"]] == []
