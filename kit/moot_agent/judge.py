@@ -5,7 +5,6 @@ import functools
 import importlib
 import inspect
 import operator
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -27,7 +26,6 @@ def load_judge(agent: Agent, folder: Path) -> Judge | None:
     if agent.entrypoint:
         return as_judge(_import_entrypoint(agent.entrypoint, folder), agent.framework)
     if agent.assessor:
-        require_program(agent.assessor)
         return functools.partial(_ask_assessor, agent.assessor)
     return None
 
@@ -50,14 +48,6 @@ def as_judge(target: object, framework: Framework) -> Judge:
         return made
 
     return judge
-
-
-def require_program(command: list[str]) -> None:
-    if not shutil.which(command[0]):
-        raise AgentError(
-            f"cannot run '{command[0]}': it is not on the PATH, or not executable; "
-            "install it or, for a file in the agent's folder, write ./NAME and make it executable"
-        )
 
 
 def _import_entrypoint(entrypoint: str, folder: Path) -> object:

@@ -6,15 +6,15 @@ import sys
 import tempfile
 import traceback
 from pathlib import Path
-from typing import NoReturn
 
 import msgspec
 
 from moot_agent import frameworks
 from moot_agent.channel import Channel, unpack
 from moot_agent.errors import AgentError
-from moot_agent.judge import load_judge, require_program
+from moot_agent.judge import load_judge
 from moot_agent.modes import driver_for
+from moot_agent.programs import become, prepare_program
 from moot_agent.session import Session, SessionOver
 from moot_shared.contracts.bootstrap import BOOTSTRAP_VARIABLE, Bootstrap
 
@@ -57,14 +57,17 @@ def _live(bootstrap: Bootstrap) -> None:
     code = home / "code"
     if agent.entrypoint or agent.assessor or agent.command:
         unpack(channel.fetch_bundle(), code)
-        os.chdir(code)
+        (workplace := code / (agent.cwd or "")).mkdir(parents=True, exist_ok=True)
+        os.chdir(workplace)
+    if program := agent.command or agent.assessor:
+        prepare_program(agent, program, code)
     if agent.command:
-        _become(agent.command, agent.env, channel)
+        become(agent.command, bootstrap, channel, home)
 
     play = driver_for(bootstrap.mode)
     if agent.entrypoint:
         frameworks.preload(agent.framework)
-    os.environ.update(agent.env)  # after the kit's switches, so that an author can turn their own tracing on
+        os.environ.update(agent.env)  # after the kit's switches, so that an author can turn their own tracing on
     judge = load_judge(agent, code)
     with contextlib.closing(Session(bootstrap, channel)) as session, contextlib.suppress(SessionOver):
         if bootstrap.initiator:
@@ -82,11 +85,3 @@ def _forget_template(home: Path) -> None:
     frameworks.isolate_crewai(home / "crewai")
     if numpy_random := sys.modules.get("numpy.random"):
         numpy_random.seed()
-
-
-def _become(command: list[str], env: dict[str, str], channel: Channel) -> NoReturn:
-    """Hands the process to a program that speaks MACP itself."""
-    os.environ.update(env)
-    require_program(command)
-    channel.ready()
-    os.execvp(command[0], command)

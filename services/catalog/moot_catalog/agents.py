@@ -32,7 +32,7 @@ def read_agent(documents: Documents, folder: Location) -> tuple[BundledAgent | N
     file = decode(root, AgentFile, report)
     check_matches_folder(root.get("metadata", "ref"), "metadata.ref", folder.name, report)
     _check_spec(root.get("spec"), report)
-    bundle = _bundle(documents, folder, report)
+    bundle = bundle_code(documents, folder, documents.entries(folder, report), report)
     if file is None or report.errors:
         return None, report
     agent = Agent(
@@ -48,7 +48,11 @@ def read_agent(documents: Documents, folder: Location) -> tuple[BundledAgent | N
         env=file.spec.env,
         bundle=digest(bundle),
     )
-    return BundledAgent(f"{agent.ref}+{digest(agent)[:12]}", agent, bundle), report
+    return bundled(agent, bundle), report
+
+
+def bundled(agent: Agent, bundle: Bundle) -> BundledAgent:
+    return BundledAgent(f"{agent.ref}+{digest(agent)[:12]}", agent, bundle)
 
 
 def _check_spec(spec: Node, report: Report) -> None:
@@ -61,20 +65,33 @@ def _check_spec(spec: Node, report: Report) -> None:
     entrypoint = spec.get("entrypoint")
     if entrypoint.string and not _ENTRYPOINT.fullmatch(entrypoint.string):
         report.error(entrypoint, f"entrypoint must be module:name, as in agent:assess, not {quoted(entrypoint.string)}")
-    for name, at in (spec.get("env").keys or {}).items():
+    check_env(spec.get("env"), report)
+
+
+def check_env(env: Node, report: Report) -> None:
+    for name, at in (env.keys or {}).items():
         if not (name.isascii() and name.isidentifier()):
             report.error(at, f"{quoted(name)} cannot name an environment variable")
 
 
-def _bundle(documents: Documents, folder: Location, report: Report) -> Bundle:
+def bundle_code(
+    documents: Documents,
+    folder: Location,
+    entries: dict[str, bool],
+    report: Report,
+    leave_out: frozenset[str] = frozenset(),
+) -> Bundle:
+    """These entries of the folder with all below them, less any folder whose name is in `leave_out`."""
     bundle = Bundle({}, [])
     size = count = 0
     pending = [folder]
     while pending:
         parent = pending.pop()
-        for name, is_folder in documents.entries(parent, report).items():
+        for name, is_folder in (entries if parent == folder else documents.entries(parent, report)).items():
+            if is_folder and name in leave_out:
+                continue
             entry = parent / name
-            path = entry.relative[len(folder.relative) + 1 :]
+            path = entry.relative.removeprefix(f"{folder.relative}/")
             count += 1
             if is_folder:
                 pending.append(entry)

@@ -118,6 +118,45 @@ class AgentFile(Wire, frozen=True):
     spec: AgentSpec
 
 
+class ManifestEntrypoint(Wire, frozen=True):
+    type: Literal["python_file", "python_module", "node_file"]
+    value: Name
+
+
+class ManifestHost(Wire, frozen=True):
+    """The last four have no effect."""
+
+    python: Name | None = None
+    node: Name | None = None
+    env: dict[str, str] = {}
+    args: list[str] = []
+    cwd: str = "."
+    requirements_file: str | None = None
+    install: bool = False
+    startup_timeout_ms: int | None = None
+    health_timeout_ms: int | None = None
+
+
+class ManifestMacp(Wire, frozen=True):
+    role: Name = "participant"
+    supported_message_types: list[str] | None = None
+    capabilities: list[str] | None = None
+
+
+class ManifestFile(Wire, frozen=True):
+    """An agent as the playground describes one."""
+
+    id: Name
+    name: Name
+    framework: Framework
+    entrypoint: ManifestEntrypoint
+    version: str | None = None
+    description: str | None = None
+    host: ManifestHost = msgspec.field(default_factory=ManifestHost)
+    macp: ManifestMacp = msgspec.field(default_factory=ManifestMacp)
+    framework_config: JsonObject | None = None
+
+
 class PolicyFile(msgspec.Struct, frozen=True):
     """The runtime's policy descriptor."""
 

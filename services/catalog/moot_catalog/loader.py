@@ -1,6 +1,8 @@
 """Reads a packs folder into a catalog. Loading again redoes only what changed."""
 
 import os
+from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +12,13 @@ from moot_catalog.agents import BundledAgent
 from moot_catalog.decoding import decode
 from moot_catalog.documents import Documents
 from moot_catalog.drafts import read_draft
+from moot_catalog.entrypoints import check_code
 from moot_catalog.formats import PackFile
+from moot_catalog.manifests import Interpreters
 from moot_catalog.naming import rivals
 from moot_catalog.nodes import Node, Report, quoted, start_of
 from moot_catalog.roots import built_in_packs
-from moot_catalog.shelves import Shelf, read_shelf
+from moot_catalog.shelves import Shelf, read_project_shelf, read_shelf
 from moot_catalog.tree import Location, Tree
 from moot_catalog.versions import Lookup, Version, link, refusal_for
 from moot_shared.contracts.agent import Agent
@@ -41,16 +45,16 @@ class _Claim(NamedTuple):
 class Loader:
     """Not safe for calls from several threads at once."""
 
-    def __init__(self, root: Path, built_ins: Path | None = None) -> None:
+    def __init__(self, root: Path, built_ins: Path | None = None, interpreters: Interpreters | None = None) -> None:
         self._tree = Tree()
         self._documents = Documents(self._tree)
         self._root = Location(os.path.abspath(root))
-        self._shared: list[tuple[Location | None, Location]] = [_shelf_in(self._root / SHARED)]
+        self._shared = [partial(self._shelf, self._root / SHARED)]
         built_ins = (built_ins or built_in_packs()).resolve()
         if root.resolve() != built_ins:
-            beside = os.path.join(os.path.dirname(self._root.root), "policies")
-            self._shared.append((None, Location(beside, "../policies/")))
-            self._shared.append(_shelf_in(Location(str(built_ins), "<built-in>/") / SHARED))
+            beside = Location(os.path.dirname(self._root.root), "../"), interpreters or Interpreters()
+            self._shared.append(partial(self._tree.remember, read_project_shelf, self._documents, *beside))
+            self._shared.append(partial(self._shelf, Location(str(built_ins), "<built-in>/") / SHARED))
         self._last_packs: dict[Location, Pack] = {}
         self._last_versions: dict[Location, Version] = {}
 
@@ -76,15 +80,18 @@ class Loader:
                 snapshot.refusals.update({str(version.ref): refusal for version in found.values()})
         for version in versions.values():
             _publish(version, snapshot)
+        _check_data_is_used(versions.values(), report)
         self._last_packs = {folder: claim.pack for folder, claim in claims.items() if claim.pack}
         self._last_versions = versions
 
-        shared, *further = self._shared
-        shelves = [self._shelf(*folders) for folders in (shared, *map(_shelf_in, claims), *further)]
+        shared, *further = (shelf() for shelf in self._shared)
+        shelves = [shared, *map(self._shelf, claims), *further]
         agents = {agent.ref: agent for agent in snapshot.agents.values()}
         for shelf in reversed(shelves):
             report.extend(shelf.report)
             agents |= {ref: found.agent for ref, found in shelf.agents.items() if isinstance(found, BundledAgent)}
+        for folder in (self._root / SHARED, *claims):
+            report.extend(self._tree.remember(self._check_agents, folder))
         problems = sorted(report, key=lambda problem: (problem.path, problem.line or 0, problem.column or 0))
         return Catalog(snapshot, dict(sorted(agents.items())), problems)
 
@@ -113,11 +120,18 @@ class Loader:
                 claims[folder] = claims[folder]._replace(pack=None, report=conflict)
         return claims
 
-    def _shelf(self, agents: Location | None, policies: Location) -> Shelf:
-        return self._tree.remember(read_shelf, self._documents, agents, policies)
+    def _shelf(self, folder: Location) -> Shelf:
+        return self._tree.remember(read_shelf, self._documents, folder / "agents", folder / "policies")
+
+    def _check_agents(self, folder: Location) -> Report:
+        report = Report()
+        for ref, found in self._shelf(folder).agents.items():
+            if isinstance(found, BundledAgent):
+                report.extend(check_code(self._documents, folder / "agents" / ref, found))
+        return report
 
     def _lookup(self, pack: Location) -> Lookup:
-        return Lookup.through([self._shelf(*folders) for folders in (_shelf_in(pack), *self._shared)])
+        return Lookup.through([self._shelf(pack), *(shelf() for shelf in self._shared)])
 
     def _read_pack(self, folder: Location) -> tuple[_Claim | None, Report]:
         report = Report()
@@ -176,8 +190,12 @@ class Loader:
         return versions, report
 
 
-def _shelf_in(folder: Location) -> tuple[Location, Location]:
-    return folder / "agents", folder / "policies"
+def _check_data_is_used(versions: Collection[Version], report: Report) -> None:
+    included = {file for version in versions for file in version.draft.included}
+    for version in versions:
+        for file in version.draft.data:
+            if file not in included:
+                report.warn(start_of(file), "no !include names this file, so it is unused; include it, or delete it")
 
 
 def _precedence(name: str) -> tuple[object, ...]:

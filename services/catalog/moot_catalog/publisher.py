@@ -5,6 +5,7 @@ import logging
 from time import monotonic
 
 from moot_catalog.loader import Loader
+from moot_catalog.manifests import Interpreters
 from moot_catalog.publication import Publication
 from moot_catalog.roots import require_packs_folder
 from moot_catalog.settings import CatalogSettings
@@ -24,7 +25,8 @@ class Publisher:
     def __init__(self, settings: CatalogSettings) -> None:
         require_packs_folder(settings.packs_dir)
         self._settings = settings
-        self._loader = Loader(settings.packs_dir)
+        interpreters = Interpreters(settings.example_agent_python_path, settings.example_agent_node_path)
+        self._loader = Loader(settings.packs_dir, interpreters=interpreters)
         self._cache = SnapshotCache(settings.redis_url)
         self._fresh = Fresh(self._refresh, settings.registry_cache_ttl_ms)
         self._latest: Publication | None = None

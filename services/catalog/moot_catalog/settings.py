@@ -12,3 +12,5 @@ class CatalogSettings(Settings, frozen=True, kw_only=True):
     registry_cache_ttl_ms: Annotated[int, Meta(ge=0)] = 0
     redis_url: str | None = None
     compiler_url: str | None = None
+    example_agent_python_path: str = "python3"
+    example_agent_node_path: str = "node"

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from moot_catalog.agents import BundledAgent, read_agent
 from moot_catalog.documents import DATA_SUFFIXES, Documents
+from moot_catalog.manifests import Interpreters, read_manifests
 from moot_catalog.naming import rivals
 from moot_catalog.nodes import Report
 from moot_catalog.policies import read_policy
@@ -38,4 +39,11 @@ def read_shelf(documents: Documents, agents: Location | None, policies: Location
                 shelf.policies[policy_id] = reading.policy
             else:
                 shelf.policies.setdefault(policy_id, report.errors[0])
+    return shelf
+
+
+def read_project_shelf(documents: Documents, project: Location, interpreters: Interpreters) -> Shelf:
+    """What the playground keeps beside its packs folder: policies, and agents as manifests."""
+    shelf = read_shelf(documents, None, Location((project / "policies").path, f"{project.label}policies/"))
+    shelf.agents.update(read_manifests(documents, project, interpreters, shelf.report))
     return shelf

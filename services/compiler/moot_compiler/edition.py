@@ -1,12 +1,17 @@
 """One snapshot, with the blueprints that have been asked for so far."""
 
 import hashlib
+import re
 
 import msgspec
 
 from moot_compiler.blueprint import Blueprint
 from moot_shared.contracts.launch import CompileRequest, Launch, Plan
 from moot_shared.contracts.snapshot import ScenarioRef, Snapshot
+from moot_shared.errors import Code, MootError
+
+# The catalog finds these mistakes at load. The playground's clients expect to hear of them as errors of compilation.
+_CHECKED_AT_COMPILE = re.compile(r": spec\.launch\.(agentExecution|extensions)\b")
 
 
 class Edition:
@@ -38,6 +43,11 @@ class Edition:
         key = request.scenario_ref, template_id
         if key not in self._blueprints:
             ref = ScenarioRef.parse(request.scenario_ref)
-            scenario, variant = self.snapshot.find(ref, template_id)
+            try:
+                scenario, variant = self.snapshot.find(ref, template_id)
+            except MootError as refusal:
+                if refusal.code is Code.INVALID_PACK_DATA and _CHECKED_AT_COMPILE.search(refusal.message):
+                    raise MootError(Code.COMPILATION_ERROR, refusal.message, refusal.body.metadata) from refusal
+                raise
             self._blueprints[key] = Blueprint(ref, template_id, scenario, variant, self._environment)
         return self._blueprints[key]

@@ -5,6 +5,7 @@ from typing import Literal
 from moot_shared.contracts.wire import Sparse, Wire
 
 Framework = Literal["custom", "langgraph", "langchain", "crewai"]
+ENTRYPOINT_VARIABLE = "EXAMPLE_AGENT_ENTRYPOINT"  # in the `env` of an agent that came from a playground manifest
 
 
 class Agent(Sparse, frozen=True):
@@ -21,6 +22,7 @@ class Agent(Sparse, frozen=True):
     env: dict[str, str] = {}
     description: str | None = None
     tags: list[str] | None = None
+    cwd: str | None = None  # the working directory, within its code
 
     @property
     def transport_identity(self) -> str:
@@ -43,6 +45,7 @@ class AgentSummary(Sparse, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, agent: Agent, role: str) -> "AgentSummary":
+        program = " ".join(agent.assessor or agent.command or ["moot_agent"])
         return cls(
             agent_ref=agent.ref,
             name=agent.name,
@@ -50,7 +53,7 @@ class AgentSummary(Sparse, frozen=True, kw_only=True):
             framework=agent.framework,
             description=agent.description,
             transport_identity=agent.transport_identity,
-            entrypoint=agent.entrypoint or " ".join(agent.assessor or agent.command or ["moot_agent"]),
+            entrypoint=agent.entrypoint or agent.env.get(ENTRYPOINT_VARIABLE, program),
             bootstrap_strategy="external",
             bootstrap_mode="attached",
             tags=agent.tags,

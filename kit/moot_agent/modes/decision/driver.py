@@ -11,10 +11,10 @@ from moot_agent.errors import AgentError, Refused
 from moot_agent.judge import Judge
 from moot_agent.kickoffs import play_kickoffs
 from moot_agent.modes.decision.deliberation import Deliberation
+from moot_agent.modes.decision.opening import opening
 from moot_agent.modes.decision.rules import Rules
 from moot_agent.session import Session
-from moot_shared.contracts.bootstrap import Bootstrap, Undecided
-from moot_shared.contracts.launch import Kickoff
+from moot_shared.contracts.bootstrap import Undecided
 
 _VOTES = {"APPROVE": "APPROVE", "REJECT": "REJECT", "BLOCK": "REJECT", "REVIEW": "ABSTAIN"}
 
@@ -32,7 +32,7 @@ class _Part:
 
     def play(self, judge: Judge | None) -> None:
         state = self._state
-        kickoffs, others = play_kickoffs(self._session, _kickoffs(self._session.bootstrap))
+        kickoffs, others = play_kickoffs(self._session, opening(self._session.bootstrap))
         for accepted in kickoffs:
             state.record(accepted, kickoff=True)
         for accepted in others:
@@ -124,15 +124,3 @@ class _Part:
         else:
             reason = f"No majority, with {state.tally}, and the policy does not settle it."
         return Undecided(reason, sorted(denials), self._session.last_message_id)
-
-
-def _kickoffs(bootstrap: Bootstrap) -> list[Kickoff]:
-    kickoffs = bootstrap.moot.kickoffs
-    if any(kickoff.message_type == "Proposal" for kickoff in kickoffs):
-        return kickoffs
-    proposal = {
-        "proposal_id": "proposal",
-        "option": bootstrap.moot.actions.positive,
-        "rationale": f"Decide {bootstrap.metadata.scenario_ref} on its inputs.",
-    }
-    return [Kickoff("Proposal", proposal, sender=bootstrap.moot.initiator_id), *kickoffs]

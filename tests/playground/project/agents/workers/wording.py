@@ -1,0 +1,1 @@
+REASON = "the plain SDK says so"

@@ -1,0 +1,4 @@
+apiVersion: scenarios.macp.dev/v1
+kind: Agent
+metadata: {name: Crew, role: crew}
+spec: {framework: crewai, entrypoint: 'agent:build'}

@@ -1,0 +1,2 @@
+- {id: clerk, role: second-opinion, agentRef: clerk, displayName: The Clerk, transportIdentity: "agent://elsewhere"}
+- {id: "agent://risk", role: owner, agentRef: risk-agent, description: Commits}
