@@ -6,13 +6,14 @@ from collections.abc import AsyncIterator
 from urllib.parse import quote
 
 import msgspec
-from semver import Version
 
 from moot_shared.client import ServiceClient
+from moot_shared.contracts.launch import CompileRequest
 from moot_shared.contracts.listings import LaunchSchema, ScenarioSummary
 from moot_shared.contracts.run import CancelRequest, Event, Run, RunPage, RunRequest
 from moot_shared.contracts.snapshot import Problem, ScenarioRef
 from moot_shared.errors import Code, ErrorBody, MootError, did_you_mean
+from moot_shared.versions import precedence
 
 _PAGE = 100
 _HOLD_SECONDS = 20  # within the client's own timeout
@@ -23,10 +24,6 @@ class _Refused(msgspec.Struct, frozen=True):
     """The part of a snapshot that names the scenarios which are too broken to be listed."""
 
     refusals: dict[str, ErrorBody]
-
-
-def _precedence(version: str) -> tuple[bool, Version | str]:
-    return (True, Version.parse(version)) if Version.is_valid(version) else (False, version)
 
 
 def _path(*segments: str) -> str:
@@ -55,7 +52,7 @@ class Api:
             refused = (await self._client.get("/registry/snapshot", _Refused)).refusals
             versions += [ref.removeprefix(f"{text}@") for ref in refused if ref.startswith(f"{text}@")]
         if versions:
-            return ScenarioRef.parse(f"{text}@{max(versions, key=_precedence)}")
+            return ScenarioRef.parse(f"{text}@{max(versions, key=precedence)}")
         if broken := [str(error) for error in errors if error.path.split("/")[0] == text.split("/")[0]]:
             message = "\n".join([f"{text} is not among the scenarios that loaded. Its pack has errors:", *broken])
             raise MootError(Code.INVALID_PACK_DATA, message)
@@ -66,6 +63,12 @@ class Api:
     async def launch_schema(self, ref: ScenarioRef, template: str | None) -> LaunchSchema:
         path = _path("packs", ref.pack, "scenarios", ref.scenario, "versions", ref.version, "launch-schema")
         return await self._client.get(path, LaunchSchema, {"template": template} if template else None)
+
+    async def compile(self, request: CompileRequest, session_id: str | None) -> object:
+        """Untyped, so that nothing is added or dropped."""
+        query = None if session_id is None else {"sessionId": session_id}
+        async with self._client.stream("POST", "/launch/compile", body=request, params=query) as response:
+            return msgspec.json.decode(await response.aread())
 
     async def start(self, request: RunRequest) -> Run:
         # A key of its own, so that a key in the pack does not answer this command with an earlier run.

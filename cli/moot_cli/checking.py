@@ -5,19 +5,15 @@ from typing import BinaryIO
 
 import click
 
-_packs = click.option(
-    "--packs",
-    type=click.Path(exists=True, file_okay=False, resolve_path=True),
-    metavar="DIR",
-    help="The packs folder. Default: PACKS_DIR, else ./packs, else the built-in packs.",
-)
+from moot_cli.options import packs_option, scenario_options, target, url_option
+
 _folder = click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 
 
 @click.command()
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--json", "as_json", is_flag=True, help="Print the problems as JSON.")
-@_packs
+@packs_option
 def validate(strict: bool, as_json: bool, packs: str | None) -> None:
     """Report every mistake in the packs, without running anything."""
     from moot_cli import checking_packs, process
@@ -27,14 +23,11 @@ def validate(strict: bool, as_json: bool, packs: str | None) -> None:
 
 
 @click.command("compile")
-@click.argument("scenario")
-@click.option("-t", "--template", metavar="NAME", help="A named variant of the scenario.")
-@click.option("-i", "--input", "pairs", metavar="KEY=VALUE", multiple=True, help="One input. May be repeated.")
-@click.option("--inputs", "file", type=click.File("rb"), metavar="FILE", help="A JSON object of inputs; - is stdin.")
+@scenario_options
 @click.option("--session-id", metavar="ID", help="Used in place of a random id, so that the output repeats.")
 @click.option("--json", is_flag=True, expose_value=False, hidden=True)  # the output is JSON either way
-@click.option("--url", envvar="MOOT_URL", metavar="URL", help="A Moot server to use. Default: MOOT_URL.")
-@_packs
+@url_option
+@packs_option
 def compile_(
     scenario: str,
     template: str | None,
@@ -49,7 +42,6 @@ def compile_(
     SCENARIO is pack/scenario@version, or pack/scenario for the newest version.
     """
     from moot_cli import checking_launch, commands, inputs, process
-    from moot_cli.main import target
 
     with process.reported():
         given = inputs.Given(inputs.read(file) if file else {}, inputs.split(pairs))
@@ -58,7 +50,7 @@ def compile_(
 
 @click.command()
 @_folder
-@_packs
+@packs_option
 def policies(folder: Path, packs: str | None) -> None:
     """Write the scenarios' policies for a runtime's MACP_POLICIES_DIR."""
     from moot_cli import checking_packs, process

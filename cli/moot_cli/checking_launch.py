@@ -1,7 +1,5 @@
 """`moot compile`: a launch, as the compiler's route returns it."""
 
-import msgspec
-
 from moot_cli import inputs, process
 from moot_cli.api import Api
 from moot_cli.terminal import show_json
@@ -12,7 +10,5 @@ async def show(api: Api, scenario: str, template: str | None, given: inputs.Give
     ref = await api.resolve(scenario)
     values = inputs.typed(given, (await api.launch_schema(ref, template)).form_schema) if any(given) else {}
     request = CompileRequest(str(ref), template, inputs=values)
-    query = None if session_id is None else {"sessionId": session_id}
-    async with api._client.stream("POST", "/launch/compile", body=request, params=query) as response:
-        show_json(msgspec.json.decode(await response.aread()))  # untyped, so that nothing is added or dropped
+    show_json(await api.compile(request, session_id))
     return process.FINE

@@ -2,54 +2,25 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
-from typing import Any, BinaryIO, TypeVar
+from typing import BinaryIO
 
 import click
 
 from moot_cli import checking
-from moot_cli.target import Target
-
-F = TypeVar("F", bound=Callable[..., Any])
+from moot_cli.options import (
+    data_option,
+    environment,
+    json_option,
+    packs_option,
+    port_option,
+    run_argument,
+    scenario_options,
+    target,
+    target_options,
+)
 
 STATUSES = ("queued", "starting", "running", "suspended", "completed", "failed", "cancelled")
 KINDS = ("custom", "langgraph", "langchain", "crewai", "assessor", "command")
-
-packs_option = click.option(
-    "--packs",
-    type=click.Path(exists=True, file_okay=False, resolve_path=True),
-    metavar="DIR",
-    help="The packs folder. Default: PACKS_DIR, else ./packs, else the built-in packs.",
-)
-data_option = click.option(
-    "--data-dir",
-    type=click.Path(file_okay=False, resolve_path=True),
-    metavar="DIR",
-    help="Where runs are kept. Default: MOOT_DATA_DIR, else your user data folder.",
-)
-port_option = click.option(
-    "--port", type=click.IntRange(0, 65535), metavar="N", help="Default: PORT, else 3000. 0 takes a free port."
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-run_argument = click.argument("run_id", metavar="RUN")
-
-
-def target_options(command: F) -> F:
-    url = click.option("--url", envvar="MOOT_URL", metavar="URL", help="A Moot server to use. Default: MOOT_URL.")
-    return packs_option(data_option(url(command)))
-
-
-def environment(packs: str | None, data_dir: str | None, port: int | None = None) -> Mapping[str, str]:
-    """Options are settings by another name, and win over the environment."""
-    options = {"PACKS_DIR": packs, "MOOT_DATA_DIR": data_dir, "PORT": port}
-    return {**os.environ, **{name: str(value) for name, value in options.items() if value is not None}}
-
-
-def target(url: str | None, packs: str | None, data_dir: str | None) -> Target:
-    if url and (packs or data_dir):
-        option = "--packs" if packs else "--data-dir"
-        raise click.UsageError(f"{option} cannot apply to the server that --url or MOOT_URL names: drop one of them.")
-    return Target(url, environment(packs, data_dir))
 
 
 @click.group(
@@ -105,10 +76,7 @@ def list_(as_json: bool, **where: str | None) -> None:
 
 
 @main.command()
-@click.argument("scenario")
-@click.option("-t", "--template", metavar="NAME", help="A named variant of the scenario.")
-@click.option("-i", "--input", "pairs", metavar="KEY=VALUE", multiple=True, help="One input. May be repeated.")
-@click.option("--inputs", "file", type=click.File("rb"), metavar="FILE", help="A JSON object of inputs; - is stdin.")
+@scenario_options
 @json_option
 @target_options
 def run(

@@ -11,9 +11,9 @@ from moot_catalog.loader import Loader
 from moot_catalog.nodes import Report
 from moot_catalog.roots import built_in_packs, require_packs_folder
 from moot_catalog.tree import File, Location, Tree
-from moot_cli.api import _precedence as precedence
 from moot_cli.scaffold.names import refusal
 from moot_shared.contracts.snapshot import ScenarioRef
+from moot_shared.versions import precedence
 
 Files = dict[Location, File]
 

@@ -23,6 +23,7 @@ from moot_catalog.tree import Location, Tree
 from moot_catalog.versions import Lookup, Version, link, refusal_for
 from moot_shared.contracts.agent import Agent
 from moot_shared.contracts.snapshot import Pack, Problem, Scenario, ScenarioRef, Snapshot
+from moot_shared.versions import precedence
 
 SHARED = "_shared"
 
@@ -171,7 +172,7 @@ class Loader:
         if {"scenario.yaml", "scenario.yml"} & (entries := self._documents.entries(scenario, report)).keys():
             report.warn(start_of(scenario), "the scenario file is left out; move it into a folder such as 1.0.0")
         versions = {}
-        for name in sorted((name for name in entries if entries[name]), key=_precedence, reverse=True):
+        for name in sorted((name for name in entries if entries[name]), key=precedence, reverse=True):
             folder, ref = scenario / name, ScenarioRef(slug, scenario.name, name)
             if "@" in name:
                 report.error(start_of(folder), "a version cannot contain '@'; rename the folder")
@@ -196,10 +197,6 @@ def _check_data_is_used(versions: Collection[Version], report: Report) -> None:
         for file in version.draft.data:
             if file not in included:
                 report.warn(start_of(file), "no !include names this file, so it is unused; include it, or delete it")
-
-
-def _precedence(name: str) -> tuple[object, ...]:
-    return (True, semver.Version.parse(name), name) if semver.Version.is_valid(name) else (False, name)
 
 
 def _publish(version: Version, snapshot: Snapshot) -> None:
