@@ -15,7 +15,8 @@ from moot_shared.web.gate import KEY_HEADER, Gate
 
 def router(settings: Settings, catalog: App, compiler: App, hosting: App) -> App:
     owners = dict.fromkeys(("packs", "scenarios", "agents", "registry"), catalog)
-    owners |= {"launch": compiler, "docs": _joint_docs(settings, (catalog, compiler, hosting))}
+    owners |= dict.fromkeys(("docs", "docs-json"), _joint_docs(settings, (catalog, compiler, hosting)))
+    owners["launch"] = compiler
 
     async def route(scope: Any, receive: Any, send: Any) -> None:
         await owners.get(scope["path"][1:].partition("/")[0], hosting)(scope, receive, send)
@@ -36,7 +37,7 @@ def _joint_docs(settings: Settings, services: Sequence[App]) -> App:
         whole["info"]["title"] = "Moot"
         return whole
 
-    @get("/docs/openapi.json")
+    @get(["/docs/openapi.json", "/docs-json"])
     async def document() -> JsonObject:
         return await merged()
 

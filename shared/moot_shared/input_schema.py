@@ -1,11 +1,10 @@
 """A scenario's input schema: its defaults, and what is wrong with a set of inputs."""
 
 import functools
-import operator
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import jsonschema_rs as rs
 import msgspec
@@ -191,7 +190,7 @@ def _cut(schema: JsonObject, where: Path) -> bool:
         return False
     *above, last = where
     try:
-        parent: Any = functools.reduce(operator.getitem, above, schema)
+        parent: Any = functools.reduce(lambda node, key: node[key], above, cast(Any, schema))
         holds_schemas = above and above[-1] in (_HOLD_SCHEMAS if isinstance(parent, list) else _HOLD_NAMED_SCHEMAS)
         if holds_schemas and not isinstance(parent[last], dict):
             parent[last] = {}

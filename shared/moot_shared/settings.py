@@ -18,7 +18,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     host: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] = 3000
     auth_api_keys: tuple[str, ...] = ()
-    cors_origin: tuple[str, ...] = ()
+    cors_origin: tuple[str, ...] = ("http://localhost:3000",)
     log_level: Literal["debug", "verbose", "log", "info", "warn", "warning", "error"] = "info"
 
     @classmethod

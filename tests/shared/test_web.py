@@ -312,3 +312,9 @@ async def test_the_client_carries_the_key_the_correlation_id_and_errors(keyed):
         await client.get("/full", dict)
     assert (raised.value.code, raised.value.metadata) == (Code.QUEUE_FULL, {"retryAfterSeconds": 1.5})
     await client.aclose()
+
+
+def test_an_origin_pattern_matches_whole_origins_only():
+    with service(cors_origin=("https://*.example.com",)) as client:
+        for origin, allowed in (("https://a.example.com", True), ("https://a.example.com.other.test", False)):
+            assert ("access-control-allow-origin" in client.get("/id", headers={"origin": origin}).headers) == allowed

@@ -27,7 +27,10 @@ def as_hosted(run: Run, plan: Plan) -> ExampleRun:
 
 
 def _hosted(run: Run, seat: RunAgent, plan: Plan) -> HostedAgent:
-    summary = AgentSummary.of(plan.agents[seat.agent_ref], seat.role)
+    agent = plan.agents[seat.agent_ref]
+    summary = AgentSummary.of(agent, seat.role)
+    command, *args = agent.command or ["python", "-m", "moot_agent"]
+    process = {"attachedAt": run.started_at, "pid": seat.pid, "command": command, "args": args}
     metadata = {
         "role": seat.role,
         "agentRef": seat.agent_ref,
@@ -42,7 +45,7 @@ def _hosted(run: Run, seat: RunAgent, plan: Plan) -> HostedAgent:
         **asdict(summary),
         participant_id=seat.participant_id,
         status="resolved" if seat.pid is None else "bootstrapped",
-        participant_metadata=metadata | ({} if seat.pid is None else {"attachedAt": run.started_at, "pid": seat.pid}),
+        participant_metadata=metadata | ({} if seat.pid is None else process),
     )
 
 

@@ -25,6 +25,11 @@ class Agent(Sparse, frozen=True):
     cwd: str | None = None  # the working directory, within its code
 
     @property
+    def imports(self) -> Framework:
+        """The framework that the kit's own process needs. Another program brings its own."""
+        return self.framework if self.entrypoint else "custom"
+
+    @property
     def transport_identity(self) -> str:
         return f"agent://{self.ref}"
 

@@ -8,6 +8,7 @@ import logging
 import os
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from http import HTTPMethod
 from time import perf_counter
@@ -59,7 +60,7 @@ class Gate:
         given = headers.get(_CORRELATION)
         request_id = given.decode() if given and _PLAIN_ID.fullmatch(given) else os.urandom(16).hex()
         added = [(_CORRELATION, request_id.encode())]
-        if self._origins:
+        if b"origin" in headers:
             added += self._cors_headers(headers)
         status = 500
 
@@ -104,16 +105,19 @@ class Gate:
                 "without API keys this service answers only as localhost or 127.0.0.1: use that, or set AUTH_API_KEYS",
             )
         origin = headers.get(b"origin")
-        if origin is None or method != "POST" or _names_loopback(origin) or self._origins & {origin, b"*"}:
+        if origin is None or method != "POST" or _names_loopback(origin) or self._allows(origin):
             return None
         # A browser asks before it sends JSON, so this came through a proxy, such as the MACP console's.
         if headers.get(b"content-type", b"").startswith(b"application/json"):
             return None
         return MootError(Code.FORBIDDEN, "a page from another origin may not post here: add it to CORS_ORIGIN")
 
+    def _allows(self, origin: bytes) -> bool:
+        return any(fnmatchcase(origin, allowed.replace(b"[", b"[[]")) for allowed in self._origins)
+
     def _cors_headers(self, headers: dict[bytes, bytes]) -> Headers:
-        origin = b"*" if b"*" in self._origins else headers.get(b"origin", b"")
-        if origin not in self._origins:
+        origin = b"*" if b"*" in self._origins else headers[b"origin"]
+        if not self._allows(origin):
             return [(b"vary", b"origin")]
         return [
             (b"vary", b"origin"),

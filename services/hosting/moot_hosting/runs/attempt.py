@@ -103,7 +103,7 @@ class Attempt:
         observer = self._observer = Observer(connection, tokens.observer, self._journal, secrets)
         self._ending.start(observer.follow_state())
         policy = await self._policy(connection, tokens.registrar)
-        await facilities.provider.prepare(seat.agent.framework for seat in self.seats)
+        await facilities.provider.prepare(seat.agent.imports for seat in self.seats)
         await console.register(facilities, self._journal, self._plan)
         self._canceller = (connection, tokens.canceller)
         self._spawn(policy, tokens, secrets)

@@ -29,7 +29,7 @@ class Seat:
 
     def spawn(self, provider: ProcessProvider, bootstrap: Bootstrap, hidden: Secrets) -> None:
         self._output = Output(hidden)
-        self._process = provider.start(self.agent.framework, msgspec.json.encode(bootstrap), self._output.add)
+        self._process = provider.start(self.agent.imports, msgspec.json.encode(bootstrap), self._output.add)
 
     async def follow(self) -> int:
         """Record the process's start and end, and give its exit code."""
