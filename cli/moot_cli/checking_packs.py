@@ -11,7 +11,7 @@ from rich.text import Text
 
 from moot_catalog.editor_schemas import editor_schemas
 from moot_catalog.loader import Catalog, Loader
-from moot_catalog.roots import built_in_packs, default_packs, require_packs_folder
+from moot_catalog.roots import built_in_packs, default_packs, enclosing_packs, require_packs_folder
 from moot_cli import process
 from moot_cli.terminal import Output, show_json, words
 from moot_shared.contracts.snapshot import Problem
@@ -57,7 +57,10 @@ def write_schemas(folder: Path) -> None:
 
 
 def _load(packs: str | None) -> tuple[Path, Catalog]:
-    root = Path(packs or os.environ.get("PACKS_DIR") or default_packs())
+    named = packs or os.environ.get("PACKS_DIR")
+    root = Path(named or default_packs())
+    if not named and root == built_in_packs():  # a clean report on those would pass for one on the author's own
+        root = enclosing_packs() or root
     require_packs_folder(root)
     return root, Loader(root).load()
 

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from enum import StrEnum
-from string import digits
+from itertools import takewhile
 
 from moot_shared.contracts.wire import JsonObject, Sparse
 
@@ -84,10 +84,23 @@ def closest(name: str, known: Iterable[str]) -> str | None:
 
 
 def slip_for(name: str, known: Iterable[str]) -> str | None:
-    """Stricter than `closest`, for where other names are allowed: `address2` is no slip for `address1`."""
-    by_letters = {_letters(each): each for each in known if each.rstrip(digits) != name.rstrip(digits)}
-    matches = difflib.get_close_matches(_letters(name[:100]), list(by_letters), n=1, cutoff=0.8)
-    return by_letters[matches[0]] if matches else None
+    """The known name that is one keystroke away. For where other names are allowed, so `closest` would be too eager."""
+    typed = _letters(name[:100])
+    return next((each for each in sorted(known) if _is_slip(typed, _letters(each))), None)
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    if typed == meant or len(meant) < 6:  # `rate` is no slip for `date`
+        return typed == meant
+    head = _shared_start(typed, meant)
+    tail = _shared_start(typed[head:][::-1], meant[head:][::-1])
+    wrong, right = typed[head : len(typed) - tail], meant[head : len(meant) - tail]
+    one_key = max(len(wrong), len(right)) == 1 or (len(wrong) == 2 and wrong == right[::-1])
+    return one_key and not (wrong + right).isdigit()  # nor is `address2` for `address1`
+
+
+def _shared_start(one: str, other: str) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
 
 
 def _letters(name: str) -> str:

@@ -266,3 +266,36 @@ def test_no_misplaced_value_stops_the_checks(packs):
             packs.write(name, json.dumps(content))
         catalog = packs.loader.load(afresh=True)
         assert REF in catalog.snapshot.scenarios or any(each.severity == "error" for each in catalog.problems)
+
+
+@pytest.mark.parametrize(
+    ("lines", "severity", "at", "advice"),
+    [
+        ("contextTemplate: {x: '{{ inputs.amuont }}'}", "error", "'{{", "did you mean 'amount'"),
+        ("actions: {positive: 'pay {{ inputs.amount }}'}", "error", "'pay", "not filled in"),
+        ("policy: mine", "warning", "policy", "did you mean 'policyVersion'"),
+        ("commitments: [{id: c, title: C, requiredRoles: [juge]}]", "warning", "juge", "did you mean 'judge'"),
+    ],
+)
+def test_slips_that_would_only_show_in_a_run(packs, lines, severity, at, advice):
+    launch(packs, lines)
+    assert advice in only(packs, severity, at)
+
+
+def test_a_misspelt_required_input(packs):
+    packs.edit("      type: object\n", "      type: object\n      required: [amuont]\n")
+    assert "did you mean 'amount'" in only(packs, "error", "amuont")
+
+
+def test_a_decision_with_nobody_to_judge_it(packs):
+    packs.edit("agentRef: judge", "agentRef: chair")
+    assert "judge" in only(packs, "warning", "chair")
+
+
+@pytest.mark.parametrize(
+    ("path", "meant"), [("p/policie/a.yaml", "policies"), (f"{FOLDER}/template/a.yaml", "templates")]
+)
+def test_a_misspelt_folder(packs, path, meant):
+    packs.write(path, "a: 1")
+    [warning] = packs.warnings
+    assert f"did you mean '{meant}'" in warning

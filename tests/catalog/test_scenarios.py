@@ -65,7 +65,7 @@ def test_a_broken_version_is_dropped_alone(packs, content, cause):
         (with_launch("contextTemplte: {}"), f":{APPENDED_LINE}:5: unknown key 'spec.launch.contextTemplte' is ignored"),
         (with_launch("contextTemplte: {}"), "did you mean 'contextTemplate'?"),
         (SCENARIO.replace("default: 5", "minimun: 1"), "did you mean 'minimum'?"),
-        (with_launch("contextId: '{{ inputs.amont }}'"), "no property 'amont'; did you mean 'amount'?"),
+        (with_launch("contextId: '{{ inputs.amounted }}'"), "no property 'amounted'; did you mean 'amount'?"),
         (with_launch("contextId: '{{ inputs.amount }}'").replace(", default: 5", ""), "{{ inputs.amount ?? null }}"),
         (with_launch("metadataTemplate: {source: me}"), "metadataTemplate.source is ignored"),
         (with_launch("kickoffTemplate: [{to: [z]}]"), "'z' is not the id of a participant"),

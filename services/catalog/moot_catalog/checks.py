@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from typing import NamedTuple
 
 import msgspec
@@ -10,12 +11,13 @@ from moot_catalog.decoding import plain
 from moot_catalog.nodes import BROKEN, Node, Report, quoted
 from moot_shared.contracts.scenario import Execution, LaunchSpec
 from moot_shared.contracts.wire import JsonObject
-from moot_shared.errors import did_you_mean
+from moot_shared.errors import did_you_mean, slip_for
 from moot_shared.input_schema import InputSchema, SchemaFault, examine
 from moot_shared.placeholders import Found, find_placeholders, templated_parts
 
 _DECLARE_MORE_INPUTS = {"$ref", "allOf", "anyOf", "oneOf", "if", "patternProperties", "dependencies"}
 _CONDITIONS = {"then", "else", "dependencies", "dependentSchemas"}
+_PLACEHOLDER = re.compile(r"\{\{\s*inputs\b")
 _PROVENANCE = ("source", "sourceRef", "scenarioRef", "templateId")
 
 
@@ -33,6 +35,9 @@ def check_schema(node: Node, report: Report) -> DeclaredInputs | None:
     for found, complain in ((faults, report.error), (slips, report.warn)):
         for fault in found:
             complain(node.get(*fault.where), f"input schema: {fault.message}")
+    for required in node.get("required").items:
+        if inputs and inputs.names and required.string not in inputs.names and not faults:
+            _undeclared(required.string, required, inputs._replace(closed=False), report, needed=True)
     return inputs
 
 
@@ -83,6 +88,10 @@ def check_participants(launch: Node, report: Report) -> None:
         ids[at.string] = at
     if not ids or "" in ids:
         return
+    roles = {participant.get("role").string for participant in launch.get("participants").items}
+    for at in (role for each in launch.get("commitments").items for role in each.get("requiredRoles").items):
+        if at.string and at.string not in roles and not _PLACEHOLDER.search(at.string):
+            report.warn(at, f"no participant has the role {quoted(at.string)}{did_you_mean(at.string, roles)}")
     kickoffs = launch.get("kickoffTemplate").items
     senders = [launch.get("initiatorParticipantId"), *(kickoff.get("from") for kickoff in kickoffs)]
     recipients = [recipient for kickoff in kickoffs for recipient in kickoff.get("to").items]
@@ -101,6 +110,10 @@ def check_placeholders(
                 report.error(spec.get(*found.where), f"{quoted(found.text)} is no placeholder: {found.error}")
             elif inputs and found.path:
                 _check_input(found, spec, inputs, report)
+    for part in ("actions", "participants"):
+        for at in spec.get("launch", part).walk():
+            if _PLACEHOLDER.search(at.string):
+                report.flag(at, f"placeholders are not filled in under {part}; agents get inputs as ctx.inputs")
     for key, at in (spec.get("launch", "metadataTemplate").keys or {}).items():
         if key in _PROVENANCE:
             report.warn(at, f"metadataTemplate.{key} is ignored, since Moot sets it; use another key")
@@ -113,7 +126,7 @@ def _check_input(found: Found, spec: Node, inputs: DeclaredInputs, report: Repor
     if inputs.names is None or name in inputs.required or name in inputs.schema.defaults:
         return
     if name not in inputs.names:
-        _undeclared(name, spec.get(*found.where), inputs, report)
+        _undeclared(name, spec.get(*found.where), inputs, report, needed=not found.has_fallback)
     elif not found.has_fallback:
         advice = f"require it, give it a default, or write {{{{ inputs.{name} ?? null }}}}"
         report.warn(spec.get(*found.where), f"a launch without the optional input {quoted(name)} fails; {advice}")
@@ -142,6 +155,8 @@ def _check_below(found: Found, schema: object, at: Node, report: Report) -> None
         return
 
 
-def _undeclared(name: str, at: Node, inputs: DeclaredInputs, report: Report) -> None:
-    complain = report.error if inputs.closed else report.warn
+def _undeclared(name: str, at: Node, inputs: DeclaredInputs, report: Report, *, needed: bool = False) -> None:
+    """An open schema lets a caller supply any input, but none will supply a misspelt one."""
+    misspelt = needed and slip_for(name, inputs.names or ())
+    complain = report.error if inputs.closed else report.flag if misspelt else report.warn
     complain(at, f"the input schema has no property {quoted(name)}{did_you_mean(name, inputs.names or ())}")

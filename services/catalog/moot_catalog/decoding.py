@@ -112,7 +112,9 @@ def _struct(node: Node, kind: types.StructType, report: Report, field: str) -> A
         names = [member.encode_name for member in kind.fields]
         for key, at in (node.keys or {}).items():
             if key not in names and not key.startswith(AUTHORS_OWN):
-                report.warn(at, f"unknown key {quoted(prefix + key)} is ignored{did_you_mean(key, names)}")
+                completions = [name for name in names if name.startswith(key)][:1]  # `policy` is `policyVersion`
+                hint = f"; did you mean {quoted(completions[0])}?" if completions else did_you_mean(key, names)
+                report.warn(at, f"unknown key {quoted(prefix + key)} is ignored{hint}")
     return BROKEN if BROKEN in values.values() else kind.cls(**values)
 
 

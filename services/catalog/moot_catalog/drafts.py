@@ -11,7 +11,7 @@ from moot_catalog.documents import DATA_SUFFIXES, YAML_SUFFIXES, Documents
 from moot_catalog.formats import DEFAULT_RUNTIME, ScenarioFile, TemplateFile
 from moot_catalog.kickoffs import Cast, cast_of, check_kickoffs
 from moot_catalog.modes import check_mode
-from moot_catalog.naming import check_matches_folder, rivals
+from moot_catalog.naming import check_folder_names, check_matches_folder, rivals
 from moot_catalog.nodes import Node, Report
 from moot_catalog.side_files import check_fixtures, data_files
 from moot_catalog.tree import Location
@@ -73,6 +73,7 @@ def read_draft(documents: Documents, folder: Location, ref: ScenarioRef) -> Draf
         draft.report.extend(losers.get(at, ()))
         drafts.append(draft)
     entries = documents.entries(folder, report)
+    check_folder_names(folder, entries, ("templates", "fixtures"), report)
     included = documents.included_from([*(folder / name for name in entries), *template_files])
     fixtures = check_fixtures(documents, folder / "fixtures", included, inputs) if "fixtures" in entries else Report()
     data = []

@@ -15,7 +15,7 @@ from moot_catalog.drafts import read_draft
 from moot_catalog.entrypoints import check_code
 from moot_catalog.formats import PackFile
 from moot_catalog.manifests import Interpreters
-from moot_catalog.naming import rivals
+from moot_catalog.naming import check_folder_names, rivals
 from moot_catalog.nodes import Node, Report, quoted, start_of
 from moot_catalog.roots import built_in_packs
 from moot_catalog.shelves import Shelf, read_project_shelf, read_shelf
@@ -142,6 +142,7 @@ class Loader:
                 report.warn(start_of(folder), "the folder has no pack.yaml, so its scenarios are left out")
             return None, report
         file = decode(root, PackFile, report)
+        check_folder_names(folder, self._documents.entries(folder, report), ("scenarios", "agents", "policies"), report)
         at = root.get("metadata", "slug")
         if "/" in at.string:
             report.error(at, "metadata.slug must not contain '/'")

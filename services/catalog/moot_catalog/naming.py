@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from moot_catalog.limits import MAX_FILE_BYTES
-from moot_catalog.nodes import Node, Report, quoted
+from moot_catalog.nodes import Node, Report, quoted, start_of
 from moot_catalog.tree import Location, Tree, Unreadable
+from moot_shared.errors import slip_for
 
 
 class Names:
@@ -30,6 +31,13 @@ class Names:
             return None
         found = re.search(rf"""\b{key}["']?[ \t]*:[ \t]*["']?([\w.-]+)""", text, re.IGNORECASE)
         return found.group(1) if found else None
+
+
+def check_folder_names(folder: Location, entries: dict[str, bool], expected: tuple[str, ...], report: Report) -> None:
+    """A misnamed folder would otherwise be left out without a word."""
+    for name in entries:
+        if entries[name] and name not in expected and (meant := slip_for(name, set(expected) - entries.keys())):
+            report.warn(start_of(folder / name), f"the folder is left out; did you mean {quoted(meant)}?")
 
 
 def rivals(noun: str, claims: Iterable[tuple[str, Location, Node]]) -> dict[Location, Report]:

@@ -11,9 +11,17 @@ def built_in_packs() -> Path:
 
 
 def default_packs() -> Path:
-    """./packs where it holds a pack, else the built-in packs."""
+    """./packs where it holds a pack, even a broken one, else the built-in packs."""
     local = Path("packs").absolute()
-    return local if any(local.glob("*/pack.y*ml")) else built_in_packs()
+    return local if any(local.glob("*/pack.y*ml")) or any(local.glob("*/scenarios")) else built_in_packs()
+
+
+def enclosing_packs() -> Path | None:
+    """The packs folder that the working directory is, or lies within."""
+    here = Path.cwd()
+    if any(here.glob("*/pack.y*ml")):
+        return here
+    return next((folder.parent for folder in (here, *here.parents) if any(folder.glob("pack.y*ml"))), None)
 
 
 def require_packs_folder(folder: Path) -> None:

@@ -8,6 +8,8 @@ from moot_catalog.documents import DATA_SUFFIXES, Documents
 from moot_catalog.nodes import Node, Report, quoted
 from moot_catalog.tree import Location
 
+MAX_DATA_DEPTH = 8  # counted from the packs root; a link may lead in a circle
+
 
 def check_fixtures(
     documents: Documents, folder: Location, included: Collection[Location], inputs: DeclaredInputs | None
@@ -39,4 +41,9 @@ def _check_fixture(root: Node, inputs: DeclaredInputs, report: Report) -> None:
 
 
 def data_files(documents: Documents, folder: Location) -> list[Location]:
-    return [folder / name for name, is_folder in documents.entries(folder, Report()).items() if not is_folder]
+    entries = documents.entries(folder, Report()).items() if folder.relative.count("/") < MAX_DATA_DEPTH else ()
+    return [
+        file
+        for name, is_folder in entries
+        for file in (data_files(documents, folder / name) if is_folder else [folder / name])
+    ]

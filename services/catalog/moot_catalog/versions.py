@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from moot_catalog.agents import BundledAgent
 from moot_catalog.drafts import Draft, VariantDraft
 from moot_catalog.governance import check_fit, check_hints
-from moot_catalog.modes import ANY_MODE
+from moot_catalog.modes import ANY_MODE, DECISION
 from moot_catalog.nodes import Report, problem, quoted
 from moot_catalog.policies import RESERVED, hints_for
 from moot_catalog.shelves import Shelf
@@ -90,6 +90,8 @@ def _link_variant(draft: VariantDraft, lookup: Lookup, report: Report) -> Runnab
     policy = _find_policy(draft, lookup, faults)
     report.extend([*draft.report, *faults])
     _check_senders(draft, agents, report)
+    if draft.mode == DECISION and agents and not faults and not any(each.agent.judges for each in agents):
+        report.warn(draft.agent_refs[0], "every participant is a coordinator, so nobody judges the case; add an agent")
     if policy:
         check_fit(policy, draft.mode, draft.cast.seats, draft.policy, report)
         check_hints(policy, draft.hints, report)

@@ -25,6 +25,10 @@ class Agent(Sparse, frozen=True):
     cwd: str | None = None  # the working directory, within its code
 
     @property
+    def judges(self) -> bool:
+        return bool(self.entrypoint or self.assessor or self.command)
+
+    @property
     def imports(self) -> Framework:
         """The framework that the kit's own process needs. Another program brings its own."""
         return self.framework if self.entrypoint else "custom"

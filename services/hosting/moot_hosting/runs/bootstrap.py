@@ -73,8 +73,7 @@ def bootstrap(
 
 
 def _peer(binding: Binding, agent: Agent) -> Peer:
-    judges = bool(agent.entrypoint or agent.assessor or agent.command)
-    return Peer(binding.participant_id, binding.role, judges=judges, on_kit=agent.command is None)
+    return Peer(binding.participant_id, binding.role, judges=agent.judges, on_kit=agent.command is None)
 
 
 def _initiator(initiator: Initiator, policy: Policy) -> FlatInitiator:
