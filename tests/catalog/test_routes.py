@@ -1,6 +1,7 @@
 import asyncio
 import hashlib
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -182,6 +183,8 @@ def test_the_local_packs_are_the_default_only_where_there_are_some(packs, monkey
     monkeypatch.chdir(packs.root.parent)
     assert CatalogSettings.from_env({}).packs_dir == packs.root
     (packs.root / "p/pack.yaml").unlink()
+    assert CatalogSettings.from_env({}).packs_dir == packs.root
+    shutil.rmtree(packs.root / "p")
     assert CatalogSettings.from_env({}).packs_dir == built_in_packs()
 
 

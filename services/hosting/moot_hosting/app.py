@@ -69,7 +69,7 @@ def create_app(settings: HostingSettings) -> ASGIApp:
     return create_service(
         "hosting",
         settings,
-        [runs_router(desk), examples_router(desk), channel_router(worker, store), callbacks_router(desk), jwks],
+        [runs_router(desk), examples_router(desk), channel_router(desk), callbacks_router(desk), jwks],
         lifespan=[lifespan],
         ready=facilities.runtime.check_health,
         open_prefixes=[CHANNEL_PREFIX, CALLBACK_PREFIX, JWKS_PATH],

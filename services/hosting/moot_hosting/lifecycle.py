@@ -13,6 +13,8 @@ from moot_shared.errors import Code, MootError
 
 UNNUMBERED = 0  # the store numbers an event as it appends it
 
+_BALLOTS = ("Vote", "Approve", "Reject", "Abstain", "Accept")  # of Decision, Quorum and Proposal mode
+
 _EVENT_OF_MOVE: dict[tuple[Status, Status], str] = {
     ("queued", "starting"): "run.starting",
     ("starting", "running"): "run.running",
@@ -83,11 +85,10 @@ def undecided(run: Run, transcript: list[Event], note: Undecided) -> Outcome:
 
 
 def _votes(run: Run, transcript: Iterable[Event]) -> list[Vote]:
-    """In the scenario's order of participants, so that the record does not depend on who was quickest."""
-    cast = [event for event in transcript if event.message_type == "Vote"]
-    return [
-        Vote(agent.participant_id, event.data["vote"], event.data["reason"])
-        for agent in run.agents
-        for event in cast
-        if event.participant_id == agent.participant_id and event.data is not None
-    ]
+    """Each one's last word, in the scenario's order, so that the record does not depend on who was quickest."""
+    last = {
+        event.participant_id: (str(event.data.get("vote") or event.message_type).upper(), event.data.get("reason", ""))
+        for event in transcript
+        if event.message_type in _BALLOTS and event.data is not None
+    }
+    return [Vote(name, *last[name]) for agent in run.agents if (name := agent.participant_id) in last]

@@ -7,7 +7,7 @@ The channel is HTTP at `moot.channel_url`, with `moot.channel_token` as a bearer
     GET  /bundle   the agent's code
     POST /ready    says that the code has loaded and, from the initiator, that SessionStart was accepted.
                    Answers 204 once every agent is ready and hosting observes the session. An initiator that is a
-                   `command` has yet to start the session, so its answer waits only for the agents
+                   `command` has yet to start the session, so it is answered at once
     POST /notes    a Note
 """
 

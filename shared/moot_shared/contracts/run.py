@@ -109,6 +109,7 @@ class Event(Sparse, frozen=True):
     run.registered, run.degraded: the control plane took the run; a side service failed.
     agent.started, agent.exited: `participantId`, and `data` with `pid` or `exitCode`.
     message: an envelope that the runtime accepted; `participantId` sent it, and `data` is its payload.
+    signal, progress: the same, for what an agent announced beside the session.
     run.complete, run.error: the last event, with the final `run`. A cancelled run ends with run.error.
     """
 

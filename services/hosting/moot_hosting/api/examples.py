@@ -34,9 +34,7 @@ def examples_router(desk: Desk) -> Router:
 async def _attached(desk: Desk, run: Run, plan: Plan) -> Run:
     """A run that finds no slot in time is answered as it is, with its agents only resolved."""
     run = await desk.wait(run, _QUEUE_SECONDS, until=lambda run: run.status != "queued")
-    if run.status == "starting":
-        seconds = desk.settings.moot_start_timeout_ms / 1000 + _QUEUE_SECONDS
-        run = await desk.wait(run, seconds, until=lambda run: run.status != "starting")
+    run = await desk.started(run)
     if any(agent.command for agent in plan.agents.values()):
         run = await desk.wait(run, _COMMAND_SETTLES_SECONDS)
     if run.error and run.status == "failed":

@@ -33,6 +33,8 @@ _STREAM_HEADERS = {"cache-control": "no-cache, no-transform", "x-accel-buffering
 
 
 def runs_router(desk: Desk) -> Router:
+    takes_reason = documented_body(CancelRequest)
+
     @post(summary="Queue a run", status_code=202, operation_class=documented_body(RunRequest))
     async def submit_run(request: Request[Any, Any, Any], key: IdempotencyKey = None) -> Run:
         body = await read_json(request, RunRequest, unknown="refuse")
@@ -61,12 +63,17 @@ def runs_router(desk: Desk) -> Router:
         frames = _frames(desk, await desk.find(run_id), after)
         return Stream(frames, media_type="text/event-stream", headers=_STREAM_HEADERS)
 
-    @post(
-        "/{run_id:str}/cancel", summary="Cancel a run", status_code=202, operation_class=documented_body(CancelRequest)
-    )
+    @post("/{run_id:str}/cancel", summary="Cancel a run", status_code=202, operation_class=takes_reason)
     async def cancel_run(request: Request[Any, Any, Any], run_id: FromPath[str]) -> Run:
-        body = await read_json(request, CancelRequest, unknown="refuse")
-        return await desk.cancel(await desk.find(run_id), body.reason)
+        return await desk.cancel(await desk.find(run_id), await _reason(request))
+
+    @post("/{run_id:str}/suspend", summary="Suspend a running run", status_code=202, operation_class=takes_reason)
+    async def suspend_run(request: Request[Any, Any, Any], run_id: FromPath[str]) -> Run:
+        return await desk.suspend(await desk.find(run_id), await _reason(request))
+
+    @post("/{run_id:str}/resume", summary="Resume a suspended run", status_code=202, operation_class=takes_reason)
+    async def resume_run(request: Request[Any, Any, Any], run_id: FromPath[str]) -> Run:
+        return await desk.resume(await desk.find(run_id), await _reason(request))
 
     @get("/{run_id:str}/logs/{participant:path}", summary="What an agent printed", media_type="text/plain")
     async def get_log(run_id: FromPath[str], participant: FromPath[str]) -> Response[str]:
@@ -79,7 +86,14 @@ def runs_router(desk: Desk) -> Router:
         text = await desk.store.log(run.run_id, participant_id)
         return Response(text, media_type="text/plain", headers={"x-content-type-options": "nosniff"})
 
-    return Router("/runs", route_handlers=[submit_run, list_runs, get_run, stream_events, cancel_run, get_log])
+    return Router(
+        "/runs",
+        route_handlers=[submit_run, list_runs, get_run, stream_events, cancel_run, suspend_run, resume_run, get_log],
+    )
+
+
+async def _reason(request: Request[Any, Any, Any]) -> str | None:
+    return (await read_json(request, CancelRequest, unknown="refuse")).reason
 
 
 def _path_form(text: str) -> str:

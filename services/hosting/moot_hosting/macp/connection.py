@@ -14,6 +14,7 @@ import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from macp.v1 import core_pb2, core_pb2_grpc, envelope_pb2
 
+from moot_hosting.macp.transcript import session_of
 from moot_hosting.settings import HostingSettings
 from moot_shared.errors import Code, MootError
 
@@ -37,33 +38,44 @@ class SessionState(NamedTuple):
     expires_at_ms: int
 
 
+class Signal(NamedTuple):
+    envelope: Any  # a Signal or a Progress
+
+
+News = int | Signal | MootError
+"""A session's new state, a signal about it, or the loss of the connection."""
+
+
 class Connection:
     def __init__(self, runtime: "Runtime") -> None:
         self._runtime = runtime
         self._channel = runtime.open_channel()
         self._stub = core_pb2_grpc.MACPRuntimeServiceStub(self._channel)
-        self._followers: dict[str, Callable[[int | MootError], None]] = {}
-        self._watching: asyncio.Task[None] | None = None
+        self._followers: dict[str, Callable[[News], None]] = {}
+        self._watching: list[asyncio.Task[None]] = []
+        self.latest_token = ""  # the first run's has long expired when a stream has to be opened again
         self.lost: MootError | None = None
 
     async def open(self, token: str) -> None:
         try:
-            self._watching = asyncio.create_task(self._watch(await self._start_watch(token), token))
+            calls = {feed: await self._start_watch(feed, token) for feed in _FEEDS}
+            # A refusal would show on a stream only later, and then look like a broken connection.
+            await self.call("ListSessions", core_pb2.ListSessionsRequest(page_size=1), token)
         except BaseException:
             await self._channel.close()
             raise
+        self._watching = [asyncio.create_task(self._watch(feed, call)) for feed, call in calls.items()]
 
     async def close(self) -> None:
-        if self._watching:
-            self._watching.cancel()
+        for task in self._watching:
+            task.cancel()
         await self._channel.close()
 
     @contextlib.contextmanager
-    def following(self, session_id: str, on_change: Callable[[int | MootError], None]) -> Iterator[None]:
-        """Report each new state of the session, and the loss of the connection."""
+    def following(self, session_id: str, on_news: Callable[[News], None]) -> Iterator[None]:
         if self.lost:
             raise self.lost
-        self._followers[session_id] = on_change
+        self._followers[session_id] = on_news
         try:
             yield
         finally:
@@ -89,6 +101,12 @@ class Connection:
         answer = await self.call("CancelSession", request, token, absent=(grpc.StatusCode.NOT_FOUND,))
         return int(answer.ack.session_state) if answer else None
 
+    async def suspend(self, session_id: str, reason: str, token: str) -> None:
+        await self.call("SuspendSession", core_pb2.SuspendSessionRequest(session_id=session_id, reason=reason), token)
+
+    async def resume(self, session_id: str, reason: str, token: str) -> None:
+        await self.call("ResumeSession", core_pb2.ResumeSessionRequest(session_id=session_id, reason=reason), token)
+
     async def envelopes(self, session_id: str, token: str) -> AsyncGenerator[Any, None]:
         """The session's history, then each envelope as it is accepted. The runtime never ends this stream."""
         call = self._stub.StreamSession(metadata=_bearer(token))
@@ -105,39 +123,43 @@ class Connection:
             call.cancel()
         raise self._runtime.broke("it closed the session's stream")
 
-    async def _start_watch(self, token: str) -> Any:
-        call = self._stub.WatchSessions(core_pb2.WatchSessionsRequest(), metadata=_bearer(token))
+    async def _start_watch(self, feed: str, token: str) -> Any:
+        call = getattr(self._stub, feed)(getattr(core_pb2, f"{feed}Request")(), metadata=_bearer(token))
         try:
             async with asyncio.timeout(CALL_SECONDS):
                 await call.wait_for_connection()
-            # A refusal would show on the stream only later, and then look like a broken connection.
-            await self.call("ListSessions", core_pb2.ListSessionsRequest(page_size=1), token)
         except grpc.aio.AioRpcError as error:
             raise self._runtime.explain(error) from error
         except TimeoutError as error:
             raise self._runtime.unreachable(f"no answer within {CALL_SECONDS} s") from error
         return call
 
-    async def _watch(self, call: Any, token: str) -> None:
+    async def _watch(self, feed: str, call: Any) -> None:
         try:
-            while await self._relay(call):
-                call = await self._start_watch(token)
+            while await self._relay(call, _FEEDS[feed]):
+                call = await self._start_watch(feed, self.latest_token)
             self.lost = self._runtime.broke(await call.details() or "it is shutting down")
         except MootError as error:
             self.lost = error
-        for on_change in list(self._followers.values()):
-            on_change(self.lost)
+        for on_news in list(self._followers.values()):
+            on_news(self.lost)
 
-    async def _relay(self, call: Any) -> bool:
+    async def _relay(self, call: Any, read: Callable[[Any], tuple[str, News]]) -> bool:
         """Whether the stream ended only because its reader fell behind. Runs poll as well, so none misses its end."""
         try:
             async for response in call:
-                if on_change := self._followers.get(response.event.session.session_id):
-                    on_change(_STATE_AFTER.get(response.event.event_type, OPEN))
+                session_id, news = read(response)
+                if on_news := self._followers.get(session_id):
+                    on_news(news)
         except grpc.aio.AioRpcError as error:
             return error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
         return False
 
+
+_FEEDS: dict[str, Callable[[Any], tuple[str, News]]] = {
+    "WatchSessions": lambda said: (said.event.session.session_id, _STATE_AFTER.get(said.event.event_type, OPEN)),
+    "WatchSignals": lambda said: (session_of(said.envelope), Signal(said.envelope)),
+}
 
 # An event's own copy of the session shows its state now, which may be several changes later.
 _STATE_AFTER: dict[int, int] = {
@@ -166,6 +188,7 @@ class Runtime:
                 connection = Connection(self)
                 await connection.open(token)
                 self._connection = connection
+            self._connection.latest_token = token
             return self._connection
 
     async def cancel_once(self, session_id: str, reason: str, token: str) -> None:

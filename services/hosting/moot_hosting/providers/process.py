@@ -18,6 +18,7 @@ from moot_shared.contracts.bootstrap import BOOTSTRAP_VARIABLE
 TERM_SECONDS = 2
 
 _INHERITED = (
+    "RISK_DECIDER_SUSPEND_HOLD_MS",
     "PATH",
     "LANG",
     "LC_ALL",

@@ -2,15 +2,14 @@
 
 import contextlib
 import logging
-import secrets
 from collections.abc import AsyncIterator
 
 from moot_hosting.bridges.control_plane import ControlPlaneFault
 from moot_hosting.hosted import as_hosted
 from moot_hosting.runs.facilities import Facilities
+from moot_hosting.runs.grants import grant_cancel
 from moot_hosting.runs.journal import Journal
 from moot_shared.contracts.launch import Plan
-from moot_shared.contracts.wire import digest
 
 log = logging.getLogger(__name__)
 
@@ -21,8 +20,7 @@ SERVICE = "control-plane"
 async def register(facilities: Facilities, journal: Journal, plan: Plan) -> None:
     if facilities.control_plane is None:
         return
-    run_id, token = journal.run.run_id, secrets.token_urlsafe(32)
-    await facilities.store.put_cancel_grant(run_id, digest(token))
+    run_id, token = journal.run.run_id, await grant_cancel(facilities.store, journal.run)
     url = f"{facilities.settings.public_url}{CALLBACK_PREFIX}/{run_id}/cancel"
     async with _optional(journal):
         registered = await facilities.control_plane.register(as_hosted(journal.run, plan).compiled, url, token)

@@ -12,17 +12,20 @@ from moot_hosting import lifecycle
 from moot_hosting.runs.facilities import Facilities
 from moot_hosting.runs.journal import now
 from moot_hosting.runs.worker import Worker
+from moot_hosting.store.mail import Resume, Suspend
 from moot_hosting.store.records import Idempotency
 from moot_shared.client import ServiceClient
 from moot_shared.contracts.launch import CompileRequest, Launch, Plan
 from moot_shared.contracts.policy import DEFAULT_POLICY
-from moot_shared.contracts.run import Event, Run, RunAgent, RunRequest
+from moot_shared.contracts.run import Event, Run, RunAgent, RunRequest, Status
 from moot_shared.contracts.wire import digest
 from moot_shared.correlation import correlation_id
 from moot_shared.errors import Code, MootError
 
 KEEPALIVE_SECONDS = 15
 _SHORTEST_PREFIX = 6
+_SLACK_SECONDS = 30
+_CHANGE_SECONDS = 5
 
 
 class Desk:
@@ -75,6 +78,11 @@ class Desk:
                     await changed()
         return run
 
+    async def started(self, run: Run) -> Run:
+        """The run once its agents have been let go, or it has failed."""
+        seconds = self.settings.moot_start_timeout_ms / 1000 + _SLACK_SECONDS
+        return await self.wait(run, seconds, until=lambda run: run.status != "starting")
+
     async def follow(self, run: Run, after: int) -> AsyncIterator[list[Event]]:
         """Batches of events up to the last one, with an empty batch after each long silence."""
         spoke_at = time.monotonic()
@@ -98,6 +106,24 @@ class Desk:
         await self.store.request_cancel(run.run_id, reason or "cancelled on request")
         self._worker.wake()
         return run
+
+    async def suspend(self, run: Run, reason: str | None) -> Run:
+        if not (await self.store.plan(run.run_id)).launch.initiator.session_start.max_suspend_ms:
+            message = f"{run.scenario_ref} sets no launch.maxSuspendMs, so its agents' tokens could expire meanwhile"
+            raise MootError(Code.RUN_CONFLICT, message)
+        return await self._change(run, Suspend(reason or "suspended on request"), "running", "suspended")
+
+    async def resume(self, run: Run, reason: str | None) -> Run:
+        return await self._change(run, Resume(reason or "resumed on request"), "suspended", "running")
+
+    async def _change(self, run: Run, order: Suspend | Resume, before: Status, after: Status) -> Run:
+        if run.status == after:
+            return run
+        if run.status != before:
+            code = Code.RUN_ENDED if run.ended else Code.RUN_CONFLICT
+            raise MootError(code, f"run {run.run_id} is {run.status}, and this needs one that is {before}")
+        await self.store.post(run.run_id, order)
+        return await self.wait(run, _CHANGE_SECONDS, until=lambda run: run.status != before)
 
 
 def _with_callers_labels(launch: Launch, request: RunRequest) -> Launch:

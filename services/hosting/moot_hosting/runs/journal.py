@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from moot_hosting import lifecycle
+from moot_hosting.runs.output import redact_data
 from moot_hosting.store.records import Claim
 from moot_hosting.store.sqlite import SqliteStore
 from moot_shared.contracts.run import ControlPlaneRun, Event, Outcome, Run, Status
@@ -32,11 +33,13 @@ class Journal:
         await self._step(lifecycle.finish(self.run, ending, now()))
 
     async def message(self, event: Event) -> None:
-        self.transcript.append(event)
+        event = replace(event, data=redact_data(event.data or {}))
+        if event.type == "message":
+            self.transcript.append(event)
         await self._write(event)
 
     async def note(self, kind: str, participant_id: str, data: JsonObject) -> None:
-        await self._write(Event(lifecycle.UNNUMBERED, kind, now(), participant_id, data=data))
+        await self._write(Event(lifecycle.UNNUMBERED, kind, now(), participant_id, data=redact_data(data)))
 
     async def registered(self, registered: ControlPlaneRun) -> None:
         event = Event(lifecycle.UNNUMBERED, "run.registered", now(), data={"controlPlaneRunId": registered.run_id})

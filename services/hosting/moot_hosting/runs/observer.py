@@ -5,18 +5,17 @@ import contextlib
 import time
 
 from moot_hosting import lifecycle
-from moot_hosting.macp.connection import CANCELLED, EXPIRED, OPEN, SUSPENDED, Connection
-from moot_hosting.macp.transcript import message_event
+from moot_hosting.macp.connection import CANCELLED, EXPIRED, OPEN, SUSPENDED, Connection, News, Signal
+from moot_hosting.macp.transcript import event_of
 from moot_hosting.runs.journal import Journal, now
-from moot_hosting.runs.output import Secrets
 from moot_shared.errors import Code, MootError
 
 _POLL_SECONDS = 2
+MAX_SIGNALS = 10_000  # recorded for one run
 
 
 class Observer:
-    def __init__(self, connection: Connection, token: str, journal: Journal, secrets: Secrets) -> None:
-        self._secrets = secrets
+    def __init__(self, connection: Connection, token: str, journal: Journal) -> None:
         self._connection = connection
         self._token = token
         self._journal = journal
@@ -34,7 +33,7 @@ class Observer:
             async for envelope in envelopes:
                 if self._connection.lost:
                     raise self._connection.lost
-                await self._journal.message(self._secrets.hide_in(message_event(envelope, now())))
+                await self._journal.message(event_of(envelope, now()))
                 async with self._progress:
                     self._progress.notify_all()
                 if envelope.message_type == "Commitment":
@@ -50,18 +49,23 @@ class Observer:
     async def has_ended(self) -> bool:
         """Asks the runtime, since the transcript may lag."""
         session = await self._connection.session(self._session_id, self._token)
-        return session is None or session.state not in (OPEN, SUSPENDED)
+        return session is not None and session.state not in (OPEN, SUSPENDED)
 
-    async def follow_state(self) -> None:
-        """Raises when the session ends undecided or the connection breaks."""
-        changes: asyncio.Queue[int | MootError] = asyncio.Queue()
-        with self._connection.following(self._session_id, changes.put_nowait):
+    async def follow_news(self) -> None:
+        """Record signals and changes of state. Raises when the session ends undecided or the connection breaks."""
+        participants = {agent.participant_id for agent in self._journal.run.agents}
+        news: asyncio.Queue[News] = asyncio.Queue()
+        signals = 0
+        with self._connection.following(self._session_id, news.put_nowait):
             while True:
-                match await changes.get():
+                match await news.get():
                     case MootError() as loss:
                         raise loss
-                    case state:
+                    case int(state):
                         await self._enter(state)
+                    case Signal(envelope) if envelope.sender in participants and signals < MAX_SIGNALS:
+                        signals += 1
+                        await self._journal.message(event_of(envelope, now()))
 
     async def poll_state(self) -> None:
         """The runtime notices an expiry only when the session is looked at."""
@@ -72,11 +76,13 @@ class Observer:
             if session.state in (EXPIRED, CANCELLED):
                 await self._enter(session.state)
             left = session.expires_at_ms / 1000 - time.time()
-            await asyncio.sleep(min(_POLL_SECONDS, left + 0.01) if left > 0 else 0.25)
+            await asyncio.sleep(min(_POLL_SECONDS, left + 0.01) if left > 0 and session.state == OPEN else 0.5)
 
     async def _enter(self, state: int) -> None:
         status = self._journal.run.status
         if state == EXPIRED:
+            if status == "suspended":
+                raise MootError(Code.RUN_TIMED_OUT, "the session stayed suspended past the scenario's maxSuspendMs")
             raise MootError(Code.RUN_TIMED_OUT, f"the session expired with no decision{self._silence()}")
         if state == CANCELLED:
             raise lifecycle.cancelled("the session was cancelled on the runtime, by its initiator or an authority")

@@ -1,51 +1,45 @@
-"""What agents print and say, with the run's secrets taken out."""
+"""What agents print and say, with tokens taken out."""
 
-from collections.abc import Iterable
+import re
 
 import msgspec
-from msgspec.structs import replace
 
-from moot_shared.contracts.run import Event
+from moot_shared.contracts.wire import JsonObject
 
 KEPT_BYTES = 256 * 1024
 _TAIL_LINES = 8
 _TAIL_CHARACTERS = 1500
 
+# By their form, since a process that adopts a run never knew the tokens: a JWT, or one from `grants`.
+_TOKEN = re.compile(r"eyJ[\w-]{8,256}+\.[\w-]{16,4096}+\.[\w-]*|moot\.[\w-]{22,128}+\.[\w-]{43}", re.ASCII)
+_CUT_WORD = re.compile(r"[\w.-]{0,4096}")
 
-class Secrets:
-    def __init__(self, tokens: Iterable[str]) -> None:
-        # A JWT's signature alone is enough to rebuild it, so that is a secret too.
-        self._secrets = [part for token in tokens for part in (token, token.rpartition(".")[2]) if part]
-        self.longest = max(map(len, self._secrets), default=0)
 
-    def hide(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[redacted]")
-        return text
+def redact(text: str) -> str:
+    return _TOKEN.sub("[redacted]", text)
 
-    def hide_in(self, event: Event) -> Event:
-        return replace(event, data=msgspec.json.decode(self.hide(msgspec.json.encode(event.data).decode())))
+
+def redact_data(data: JsonObject) -> JsonObject:
+    return msgspec.json.decode(redact(msgspec.json.encode(data).decode()), type=JsonObject)
 
 
 class Output:
-    def __init__(self, secrets: Secrets) -> None:
-        self._secrets = secrets
+    def __init__(self) -> None:
         self._kept = bytearray()
-        self._dropped = 0
+        self._cut = False
         self.unsaved = False
 
     def add(self, chunk: bytes) -> None:
         self._kept += chunk
         if (excess := len(self._kept) - KEPT_BYTES) > 0:
             del self._kept[:excess]
-            self._dropped += excess
+            self._cut = True
         self.unsaved = True
 
     def text(self) -> str:
-        text = self._secrets.hide(self._kept.decode(errors="replace"))
-        if self._dropped:  # the cut may have gone through a secret
-            return f"[earlier output dropped]\n{text[self._secrets.longest :]}"
-        return text
+        text = redact(self._kept.decode(errors="replace"))
+        # The cut may have gone through a token.
+        return f"[earlier output dropped]\n{_CUT_WORD.sub('', text, count=1)}" if self._cut else text
 
     def tail(self) -> str:
         return "\n".join(self.text().strip().splitlines()[-_TAIL_LINES:])[-_TAIL_CHARACTERS:]

@@ -1,14 +1,13 @@
-"""One participant's place in a live run: its process, its output and its end of the channel."""
+"""One participant's place in a live run: its process and its output."""
 
 import asyncio
-import secrets
 import signal
 
 import msgspec
 
 from moot_hosting.providers.process import AgentProcess, ProcessProvider
 from moot_hosting.runs.journal import Journal
-from moot_hosting.runs.output import Output, Secrets
+from moot_hosting.runs.output import Output
 from moot_shared.contracts.agent import Agent
 from moot_shared.contracts.bootstrap import Bootstrap
 from moot_shared.contracts.launch import Binding
@@ -19,16 +18,13 @@ class Seat:
         self.binding = binding
         self.participant_id = binding.participant_id
         self.agent = agent
-        self.channel_token = secrets.token_urlsafe(32)
         self.ready = asyncio.Event()
-        self.released = asyncio.Event()
         self.exit_code: int | None = None
         self._journal = journal
-        self._output = Output(Secrets([]))
+        self._output = Output()
         self._process: AgentProcess | None = None
 
-    def spawn(self, provider: ProcessProvider, bootstrap: Bootstrap, hidden: Secrets) -> None:
-        self._output = Output(hidden)
+    def spawn(self, provider: ProcessProvider, bootstrap: Bootstrap) -> None:
         self._process = provider.start(self.agent.imports, msgspec.json.encode(bootstrap), self._output.add)
 
     async def follow(self) -> int:
@@ -39,9 +35,7 @@ class Seat:
 
     async def stop(self) -> None:
         if self._process:
-            code = await self._process.stop()
-            self.released.set()  # frees a call that was still waiting at the barrier
-            await self._record_exit(code)
+            await self._record_exit(await self._process.stop())
             await self.save_output()
 
     async def save_output(self) -> None:

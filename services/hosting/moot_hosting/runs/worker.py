@@ -10,7 +10,6 @@ from moot_hosting import lifecycle
 from moot_hosting.runs.attempt import Attempt
 from moot_hosting.runs.facilities import Facilities
 from moot_hosting.runs.journal import Journal
-from moot_hosting.runs.seat import Seat
 from moot_hosting.store.records import Claim, Disowned
 from moot_hosting.tokens.scopes import mint_canceller
 from moot_shared.correlation import correlation_id
@@ -27,7 +26,6 @@ class Worker:
         self._facilities = facilities
         self._store = facilities.store
         self._attempts: dict[str, Attempt] = {}
-        self._seats: dict[str, tuple[Attempt, Seat]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     @contextlib.asynccontextmanager
@@ -43,11 +41,6 @@ class Worker:
 
     def wake(self) -> None:
         self._store.wakeups.wake(_QUEUE)
-
-    def seat_of(self, channel_token: str) -> tuple[Attempt, Seat]:
-        if found := self._seats.get(channel_token):
-            return found
-        raise MootError(Code.UNAUTHORIZED, "this channel token belongs to no live run")
 
     async def _work(self) -> None:
         orphans_due = time.monotonic() + _ORPHAN_SECONDS
@@ -70,7 +63,6 @@ class Worker:
 
     async def _attend(self, claim: Claim, attempt: Attempt) -> None:
         correlation_id.set(claim.run.correlation_id)
-        self._seats |= {seat.channel_token: (attempt, seat) for seat in attempt.seats}
         try:
             await attempt.run()
         except Disowned:
@@ -78,8 +70,6 @@ class Worker:
         except Exception:
             log.exception("run %s could not be recorded", claim.run.run_id)
         finally:
-            for seat in attempt.seats:
-                del self._seats[seat.channel_token]
             del self._attempts[claim.run.run_id]
             self.wake()
 

@@ -7,7 +7,6 @@ CREATE TABLE IF NOT EXISTS runs (
     owner TEXT, -- NULL once the run has ended
     claimed INTEGER NOT NULL DEFAULT 0,
     cancel_reason TEXT,
-    cancel_grant TEXT, -- the digest of a token that may cancel this run
     idempotency_key TEXT UNIQUE,
     fingerprint TEXT,
     record BLOB NOT NULL
@@ -29,4 +28,12 @@ CREATE TABLE IF NOT EXISTS logs (
     text TEXT NOT NULL,
     PRIMARY KEY (run_id, participant_id)
 );
+CREATE TABLE IF NOT EXISTS grants (
+    run_id TEXT NOT NULL,
+    digest TEXT NOT NULL, -- of a token
+    purpose TEXT NOT NULL,
+    PRIMARY KEY (run_id, digest)
+);
+CREATE TABLE IF NOT EXISTS mail (seq INTEGER PRIMARY KEY, run_id TEXT NOT NULL, mail BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS mail_by_run ON mail (run_id, seq);
 PRAGMA user_version = 1;

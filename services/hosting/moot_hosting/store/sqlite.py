@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 from msgspec.json import encode
 
+from moot_hosting.store.mail import Mail, decode_mail, mailbox
 from moot_hosting.store.presence import Presence
 from moot_hosting.store.records import Claim, Disowned, Idempotency, Query
 from moot_hosting.store.wakeups import Wakeups
@@ -86,6 +87,8 @@ class SqliteStore:
                     "UPDATE runs SET status = ?, owner = ?, record = ? WHERE id = ?",
                     [run.status, None if run.ended else self._owner, encode(run), run_id],
                 )
+            if run and run.ended:
+                db.execute("DELETE FROM mail WHERE run_id = ?", [run_id])
             self._append(run_id, event)
         self.wakeups.wake(run_id)
 
@@ -100,12 +103,26 @@ class SqliteStore:
         statement = "SELECT id, cancel_reason FROM runs WHERE owner = ? AND claimed = 1 AND cancel_reason IS NOT NULL"
         return dict(self._db.execute(statement, [self._owner]))
 
-    async def put_cancel_grant(self, run_id: str, grant: str) -> None:
-        self._db.execute("UPDATE runs SET cancel_grant = ? WHERE id = ?", [grant, run_id])
+    async def put_grants(self, run_id: str, purposes: dict[str, str]) -> None:
+        """`purposes` is by the digest of a token."""
+        with self._transaction() as db:
+            db.executemany("INSERT INTO grants VALUES (?, ?, ?)", [(run_id, *grant) for grant in purposes.items()])
 
-    async def cancel_grant(self, run_id: str) -> str | None:
-        row = self._db.execute("SELECT cancel_grant FROM runs WHERE id = ?", [run_id]).fetchone()
+    async def grant(self, run_id: str, digest: str) -> str | None:
+        row = self._db.execute(
+            "SELECT purpose FROM grants WHERE run_id = ? AND digest = ?", [run_id, digest]
+        ).fetchone()
         return row[0] if row else None
+
+    async def post(self, run_id: str, mail: Mail) -> None:
+        """Mail for a run that has ended is dropped."""
+        statement = "INSERT INTO mail (run_id, mail) SELECT id, ? FROM runs WHERE id = ? AND owner IS NOT NULL"
+        self._db.execute(statement, [encode(mail), run_id])
+        self.wakeups.wake(mailbox(run_id))
+
+    async def mail(self, run_id: str, skip: int) -> list[Mail]:
+        rows = self._db.execute("SELECT mail FROM mail WHERE run_id = ? ORDER BY seq LIMIT -1 OFFSET ?", [run_id, skip])
+        return [decode_mail(mail) for (mail,) in rows]
 
     async def queued(self) -> int:
         return self._queued()
