@@ -80,11 +80,19 @@ class Kernel:
             return session.status, True
         require(envelope.mode == session.mode.descriptor.mode, "mode is not the session's")
         self._expire_if_overdue(session)
-        session.accept(envelope, self.now_ms())
+        session.require_status(Status.OPEN)
+        session.mode.screen(session.terms, envelope)
+        now_ms = self.now_ms()
+        self._time_out(session, now_ms)  # It stands even if this envelope is then refused.
+        session.accept(envelope, now_ms)
         self.accepted.publish(envelope, session.id)
         if session.status is Status.RESOLVED:
             self._end(session, Status.RESOLVED)
         return session.status, False
+
+    def _time_out(self, session: Session, now_ms: int) -> None:
+        if envelope := session.time_out(now_ms):
+            self.accepted.publish(envelope, session.id)
 
     def find(self, session_id: str) -> Session:
         """Looking at a session is what expires it, between sweeps."""
@@ -118,6 +126,7 @@ class Kernel:
         for session in list(self.sessions.values()):
             if session.status is Status.OPEN and session.is_overdue(now_ms):
                 self._end(session, Status.EXPIRED)
+            self._time_out(session, now_ms)
         for session in list(self._ended.values()):
             if session.started_at_ms < now_ms - self._settings.retention_secs * 1000:
                 self._forget(session.id)

@@ -8,7 +8,7 @@ import msgspec
 from macp.v1.core_pb2 import ParticipantActivity, SessionMetadata, SessionStartPayload
 from macp.v1.envelope_pb2 import Envelope
 
-from moot_embedded.runtime.modes.contract import Mode, Terms
+from moot_embedded.runtime.modes.contract import Mode, Terms, Timeout
 from moot_embedded.runtime.policies import ANY_MODE, Policy
 from moot_embedded.runtime.refusals import Code, Refusal, decode, require, require_text
 
@@ -77,6 +77,7 @@ class Session:
             schema_version=policy.schema_version,
             rules=msgspec.convert(policy.rules, mode.rules),
         )
+        mode.check_start(self.terms, envelope)
         self.status = Status.OPEN
         self.started_at_ms = now_ms
         # The time to live runs from the initiator's clock, not from ours.
@@ -88,6 +89,8 @@ class Session:
         self._context_id = start.context_id
         self._extension_keys = tuple(start.extensions)
         self._state = mode.initial
+        self._timeout: Timeout | None = None
+        self._timeout_at_ms = 0
         self._activity: dict[str, tuple[int, int]] = {}
         self.message_ids: set[str] = set()
         self._history: list[bytes] = []
@@ -96,12 +99,36 @@ class Session:
 
     def accept(self, envelope: Envelope, now_ms: int) -> None:
         self.require_status(Status.OPEN)
-        self._state = self.mode.step(self._state, self.terms, envelope)
-        self._record(envelope, now_ms)
+        self._step(envelope, now_ms)
         count, _ = self._activity.get(envelope.sender, (0, 0))
         self._activity[envelope.sender] = (count + 1, now_ms)
         if envelope.message_type in self.mode.descriptor.terminal_message_types:
             self.status = Status.RESOLVED
+
+    def time_out(self, now_ms: int) -> Envelope | None:
+        """Accepts and returns the message that the mode's timeout makes due, dated when it fell due."""
+        if self.status is not Status.OPEN or not self._timeout or now_ms < self._timeout_at_ms:
+            return None
+        envelope = Envelope(
+            macp_version="1.0",
+            mode=self.mode.descriptor.mode,
+            message_type=self._timeout.message_type,
+            message_id=self._timeout.message_id,
+            session_id=self.id,
+            sender=self._timeout.sender,
+            timestamp_unix_ms=self._timeout_at_ms,
+            payload=self._timeout.payload,
+        )
+        self._step(envelope, self._timeout_at_ms)
+        return envelope
+
+    def _step(self, envelope: Envelope, now_ms: int) -> None:
+        self._state = self.mode.step(self._state, self.terms, envelope)
+        self._record(envelope, now_ms)
+        timeout = self.mode.timeout(self._state, self.terms)
+        if timeout and timeout != self._timeout:
+            self._timeout_at_ms = now_ms + timeout.after_ms
+        self._timeout = timeout
 
     def _record(self, envelope: Envelope, now_ms: int) -> None:
         self.message_ids.add(envelope.message_id)
@@ -144,6 +171,8 @@ class Session:
             return
         paused_ms = max(now_ms - self._suspended_at_ms, 0)
         self._suspend_allowance_ms -= paused_ms
+        if self._timeout_at_ms > self._suspended_at_ms:
+            self._timeout_at_ms += paused_ms
         self._expires_at_ms = min(self._expires_at_ms + paused_ms, LAST_INSTANT_MS)
         self.status = Status.OPEN
 

@@ -3,11 +3,10 @@
 import math
 
 from macp.modes.decision.v1.decision_pb2 import EvaluationPayload, ObjectionPayload, ProposalPayload, VotePayload
-from macp.v1.core_pb2 import ModeDescriptor
 from macp.v1.envelope_pb2 import Envelope
 from msgspec.structs import replace
 
-from moot_embedded.runtime.modes.contract import Mode, Terms, read_commitment
+from moot_embedded.runtime.modes.contract import Mode, Terms, describe, read_commitment
 from moot_embedded.runtime.modes.decision_policy import DecisionRules, Deliberation, denials
 from moot_embedded.runtime.refusals import Code, decode, policy_denied, require, require_text
 
@@ -21,7 +20,7 @@ def step(state: Deliberation, terms: Terms[DecisionRules], envelope: Envelope) -
             raise policy_denied(denied)
         return state
     require(envelope.message_type in _MOVES, "Decision mode has no such message type", Code.FORBIDDEN)
-    require(envelope.sender in terms.participants, "the sender is not a listed participant", Code.FORBIDDEN)
+    terms.require_participant(envelope.sender)
     _require_usable(state)
     require(envelope.message_type == "Vote" or not state.votes, "the first Vote has ended the deliberation")
     return _MOVES[envelope.message_type](state, envelope)
@@ -85,16 +84,13 @@ def _vote(state: Deliberation, envelope: Envelope) -> Deliberation:
 _MOVES = {"Proposal": _propose, "Evaluation": _evaluate, "Objection": _object, "Vote": _vote}
 
 DECISION = Mode(
-    descriptor=ModeDescriptor(
-        mode="macp.mode.decision.v1",
-        mode_version="1.0.0",
+    descriptor=describe(
+        "macp.mode.decision.v1",
+        _MOVES,
         title="Decision Mode",
         description="Participants propose, evaluate, object and vote; one Commitment ends the session.",
         determinism_class="semantic-deterministic",
         participant_model="declared",
-        message_types=["SessionStart", *_MOVES, "Commitment"],
-        terminal_message_types=["Commitment"],
-        schema_uris={"protobuf": "buf.build/multiagentcoordinationprotocol/macp"},
     ),
     rules=DecisionRules,
     initial=Deliberation(),
