@@ -94,7 +94,10 @@ class Api:
         return found
 
     async def cancel(self, run_id: str, reason: str | None) -> Run:
-        return await self._client.post(_path("runs", run_id, "cancel"), CancelRequest(reason), Run)
+        return await self.order(run_id, "cancel", reason)
+
+    async def order(self, run_id: str, verb: str, reason: str | None) -> Run:
+        return await self._client.post(_path("runs", run_id, verb), CancelRequest(reason), Run)
 
     async def log(self, run_id: str, participant: str) -> str:
         async with self._client.stream("GET", _path("runs", run_id, "logs", participant)) as response:

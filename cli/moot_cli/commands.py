@@ -164,6 +164,15 @@ async def cancel(api: Api, run_id: str, reason: str | None, wait: bool, as_json:
     return process.FINE
 
 
+async def suspend_or_resume(api: Api, verb: str, run_id: str, as_json: bool) -> int:
+    run = await api.order(run_id, verb, None)
+    if as_json:
+        show_json(run)
+    else:
+        Output().say(f"Run {short_id(run)} is {run.status}.")
+    return process.FINE
+
+
 async def logs(api: Api, run_id: str, participant: str | None) -> int:
     run, out = await api.run(run_id), Output()
     names = [participant] if participant else [agent.participant_id for agent in run.agents]

@@ -10,13 +10,12 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from moot_cli.terminal import Output, show_cause, words
+from moot_cli.utterances import STANCES, aside, utterance
 from moot_shared.contracts.run import Event, Outcome, Run
-from moot_shared.contracts.wire import JsonObject
 from moot_shared.errors import Code
 
-_STANCES = {"APPROVE": "green", "REJECT": "red", "BLOCK": "bold red", "REVIEW": "yellow", "ABSTAIN": "yellow"}
 _OUTCOMES = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
-_MARKS = {"APPROVE": "✓", "REJECT": "✗"}
+_MARKS = {"APPROVE": "✓", "ACCEPT": "✓", "REJECT": "✗"}
 _VOICES = ("cyan", "magenta", "blue", "bright_cyan", "bright_magenta", "bright_blue")
 _FRAMEWORKS = {"langgraph": "LangGraph", "langchain": "LangChain", "crewai": "CrewAI"}
 _MODELS = {"deterministic": "scripted model", "llm": "real model"}
@@ -55,7 +54,7 @@ class Deliberation:
         facts = [run.scenario_ref, run.template_id and f"template {run.template_id}", f"run {short_id(run)}"]
         out.say(words(" · ".join(filter(None, facts)), "dim"))
         out.say()
-        cast = [self._name(a.participant_id) + _aside(_FRAMEWORKS.get(a.framework)) for a in run.agents]
+        cast = [self._name(a.participant_id) + aside(_FRAMEWORKS.get(a.framework)) for a in run.agents]
         inputs = [Text.assemble(words(f"{key}=", "dim"), _input(value)) for key, value in run.inputs.items()]
         rows = {
             "Inputs": Text(" ").join(inputs),
@@ -85,10 +84,12 @@ class Deliberation:
             case "run.starting":
                 self._await("starting the agents")
             case "message":
-                self._enter(event, *_message(event.message_type or "", data))
+                self._enter(event, *utterance(event.message_type or "", data))
                 self._heard.add(event.participant_id)
                 silent = [name for name in self._voices if name not in self._heard]
                 self._await(f"waiting for {', '.join(silent)}" if silent else "deciding")
+            case "signal" | "progress":
+                self._enter(event, *utterance(event.message_type or "", data))
             case "agent.backoff":
                 self._enter(event, words(f"waits {data.get('seconds')}s", "yellow"), words(data.get("reason", "")))
             case "run.suspended" | "run.resumed":
@@ -147,41 +148,8 @@ class Deliberation:
         return words(participant, self._voices.get(participant, ""))
 
 
-def _message(kind: str, data: JsonObject) -> tuple[Text, Text]:
-    """What the sender did, and what it said. A vote's reason is kept for the table of votes."""
-    reason = words(data.get("reason", ""))
-    match kind:
-        case "SessionStart":
-            return Text("opens", "dim"), Text("the session", "dim")
-        case "Proposal":
-            parts = words(data.get("option", ""), "bold"), words(data.get("rationale", ""))
-            return Text("proposes"), Text(" · ").join(part for part in parts if part)
-        case "Evaluation":
-            confidence = data.get("confidence")
-            sure = f"{confidence:.0%} sure" if isinstance(confidence, int | float) else None
-            return Text("advises ") + _stance(data.get("recommendation", "")), reason + _aside(sure)
-        case "Objection":
-            severity = str(data.get("severity", "")).lower()
-            return Text("objects ") + words(severity, "bold red" if severity == "critical" else "yellow"), reason
-        case "Vote":
-            return Text("votes ") + _stance(data.get("vote", "")), Text()
-        case "Commitment":
-            return Text("commits"), words(data.get("action", ""), "bold")
-        case "SessionCancel":
-            return Text("cancels", "yellow"), reason
-    return words(kind), words(json.dumps(data, ensure_ascii=False))
-
-
-def _stance(value: object) -> Text:
-    return words(str(value).upper(), _STANCES.get(str(value).upper(), ""))
-
-
 def _ballot(vote: str) -> Text:
-    return words(f"{_MARKS.get(vote.upper(), '–')} {vote.upper()}", _STANCES.get(vote.upper(), ""))
-
-
-def _aside(remark: str | None) -> Text:
-    return Text(f" ({remark})", "dim") if remark else Text()
+    return words(f"{_MARKS.get(vote.upper(), '–')} {vote.upper()}", STANCES.get(vote.upper(), ""))
 
 
 def _input(value: object) -> Text:

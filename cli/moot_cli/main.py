@@ -140,6 +140,28 @@ def cancel(run_id: str, reason: str | None, wait: bool, as_json: bool, **where: 
 
 @main.command()
 @run_argument
+@json_option
+@target_options
+def suspend(run_id: str, as_json: bool, **where: str | None) -> None:
+    """Pause a run's session, for the scenario's maxSuspendMs at most."""
+    from moot_cli import commands
+
+    commands.execute(target(**where), commands.suspend_or_resume, "suspend", run_id, as_json)
+
+
+@main.command()
+@run_argument
+@json_option
+@target_options
+def resume(run_id: str, as_json: bool, **where: str | None) -> None:
+    """Let a suspended run go on."""
+    from moot_cli import commands
+
+    commands.execute(target(**where), commands.suspend_or_resume, "resume", run_id, as_json)
+
+
+@main.command()
+@run_argument
 @click.argument("participant", required=False)
 @target_options
 def logs(run_id: str, participant: str | None, **where: str | None) -> None:

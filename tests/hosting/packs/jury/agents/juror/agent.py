@@ -18,6 +18,8 @@ def assess(ctx):
         helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"]).pid
     if orders.get("blab"):
         print(bootstrap.read_text())
+    if news := orders.get("signal"):
+        ctx.signal("news", news)
     if lines := orders.get("flood"):
         for number in range(lines):
             print(f"line {number}", "." * 100)

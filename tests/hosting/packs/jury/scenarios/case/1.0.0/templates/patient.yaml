@@ -1,0 +1,6 @@
+apiVersion: scenarios.macp.dev/v1
+kind: ScenarioTemplate
+metadata: {scenarioVersion: jury/case@1.0.0, slug: patient, name: patient}
+spec:
+  overrides:
+    launch: {maxSuspendMs: 60000}
