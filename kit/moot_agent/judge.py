@@ -18,6 +18,8 @@ from moot_agent.errors import AgentError
 from moot_shared.contracts.agent import Agent, Framework
 from moot_shared.errors import did_you_mean
 
+_FOR_ASSESSORS = {"inputs", "config", "participantId", "role", "scenarioRef", "runId", "sessionId"}
+
 Judge = Callable[[Context], object]  # each mode's driver reads the answer in its own way
 
 
@@ -66,7 +68,10 @@ def _import_entrypoint(entrypoint: str, folder: Path) -> object:
 
 
 def _ask_assessor(command: list[str], ctx: Context) -> str:
-    question = msgspec.json.encode({**msgspec.to_builtins(ctx), "proposal": ctx.proposal, "brief": ctx.brief})
+    fields = {each.encode_name: getattr(ctx, each.name) for each in msgspec.structs.fields(ctx)}
+    data = {name: value for name, value in fields.items() if name in _FOR_ASSESSORS}
+    matter = {"table": ctx.table} if ctx.table else {"proposal": ctx.proposal, "proposals": ctx.proposals}
+    question = msgspec.json.encode({**data, **matter, "brief": ctx.brief, "answerSchema": ctx.answer_schema})
     finished = subprocess.run(command, input=question + b"\n", stdout=subprocess.PIPE, check=False)
     if finished.returncode:
         raise AgentError(f"the assessor `{' '.join(command)}` exited with code {finished.returncode}")

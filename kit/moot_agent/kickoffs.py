@@ -28,7 +28,7 @@ def play_kickoffs(session: Session, kickoffs: Sequence[Kickoff]) -> tuple[list[A
 
 def _send(session: Session, kickoff: Kickoff) -> None:
     if kickoff.message_type == "Signal" and not kickoff.payload.keys() & {"signal_type", "signalType"}:
-        session.signal("kickoff", kickoff.payload)  # a kickoff that names no message type carries anything
+        session.send("Signal", {"signal_type": "kickoff", "data": kickoff.payload})  # it may carry anything
     else:
         session.send(kickoff.message_type, kickoff.payload, kickoff.payload_type)
 

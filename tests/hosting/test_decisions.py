@@ -17,7 +17,7 @@ def says(*recommendations):
 
 @pytest.fixture(scope="module", params=RUNTIMES)
 def built_in(request, tmp_path_factory):
-    with stack(tmp_path_factory.mktemp("stack"), request.param) as api:
+    with stack(tmp_path_factory.mktemp("stack"), request.param, RISK_DECIDER_SUSPEND_HOLD_MS="50") as api:
         yield api
 
 
@@ -46,7 +46,7 @@ def test_every_built_in_template_reaches_a_commitment(built_in):
     ]
     ended = [built_in.wait(run) for run in runs]
     assert [run["error"] for run in ended if run["error"]] == []
-    assert {run["outcome"]["positive"] for run in ended} == {True, False}
+    assert {run["outcome"]["positive"] for run in ended} == {True, False, None}  # None: estimates that never met
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moot_agent import AgentError, Assessment, Rule, Scorecard, score
-from moot_agent.assessment import RECOMMENDATIONS, read_assessment
+from moot_agent.assessment import read_assessment
 
-assessments = st.builds(Assessment, st.sampled_from(RECOMMENDATIONS), st.floats(0, 1), st.text())
+assessments = st.builds(Assessment, st.sampled_from(Assessment.words()), st.floats(0, 1), st.text())
 
 
 @given(assessments, st.sampled_from(["%s", "```json\n%s\n```", "My answer is %s. I hope it helps.", "\ufeff%s\r\n"]))

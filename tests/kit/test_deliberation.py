@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moot_agent.assessment import RECOMMENDATIONS
+from moot_agent import Assessment
+from moot_agent.modes.cast import Cast
 from moot_agent.modes.decision.deliberation import Deliberation
 from moot_agent.modes.decision.rules import Rules
 from moot_agent.session import Accepted
@@ -15,7 +16,7 @@ EVERYONE = {
     "voting": {"algorithm": "supermajority", "quorum": {"type": "percentage", "value": 100}},
     "commitment": {"require_vote_quorum": True},
 }
-panels = st.lists(st.sampled_from(RECOMMENDATIONS), min_size=1, max_size=5)
+panels = st.lists(st.sampled_from(Assessment.words()), min_size=1, max_size=5)
 
 
 def session_of(judges, rules=MAJORITY, off_kit=()):
@@ -125,7 +126,8 @@ def test_an_evaluation_among_the_kickoffs_does_not_open_the_vote():
 )
 def test_one_agent_with_the_authority_commits(designated, committer):
     rules = {"commitment": {"authority": "designated_role", "designated_roles": designated}}
-    assert session_of(3, rules, off_kit={"j0"}).committer == committer
+    peers = [Peer(name, "", True, name != "j0") for name in ("j0", "j1", "j2", "chair")]
+    assert Cast(peers, "chair", rules).committer == committer
 
 
 def test_reasons_name_the_count_and_those_who_stood_in_the_way():

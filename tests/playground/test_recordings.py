@@ -34,7 +34,7 @@ def test_every_recorded_exchange_is_matched(reference, tmp_path):
 @pytest.mark.parametrize("runtime", RUNTIMES)
 @pytest.mark.parametrize("newer", [False, True], ids=["recorded", "newer"])
 def test_every_template_of_every_scenario_commits_on_its_defaults(reference, tmp_path, runtime, newer):
-    with stack(checkout(reference, tmp_path, newer), runtime) as api:
+    with stack(checkout(reference, tmp_path, newer), runtime, RISK_DECIDER_SUSPEND_HOLD_MS="50") as api:
         assert [each for each in api.http.get("/registry/problems").json() if each["severity"] == "error"] == []
         scenarios = api.http.get("/scenarios").json()
         assert len(scenarios) == 4

@@ -21,7 +21,6 @@ _NAME_PARTICIPANTS = ("requested_assignee", "target_participant")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_\s-]*=*\s*")
 _NOUNS = {
     FieldDescriptor.TYPE_STRING: "text",
-    FieldDescriptor.TYPE_BYTES: "base64 text",
     FieldDescriptor.TYPE_BOOL: "true or false",
     FieldDescriptor.TYPE_DOUBLE: "a number",
     FieldDescriptor.TYPE_MESSAGE: "a mapping",
@@ -125,16 +124,27 @@ def _check_payload(
             given.add(field.name)
         if (value := _sample(node, defaults)) is None:
             continue
-        if not _fits(message, field, value):
+        if field.type == FieldDescriptor.TYPE_BYTES:
+            _check_bytes(field.name, value, node, report)
+        elif not _fits(message, field, value):
             noun = "a list" if field.is_repeated else _NOUNS.get(field.type, "a whole number")
             found = f"the input's {type(value).__name__} value" if "{{" in node.string else shown(node)
             advice = "; quote it, or put text around a placeholder" if noun == "text" else ""
-            garbled = isinstance(value, str) and field.type == FieldDescriptor.TYPE_BYTES
-            (report.flag if garbled else complain)(node, f"{key} of {name} must be {noun}, not {found}{advice}")
+            complain(node, f"{key} of {name} must be {noun}, not {found}{advice}")
         elif cast.seats and "{{" not in node.string:
             _check_against_cast(field.name, node, cast, report)
     for missing in (each for each in required if each not in given):
         complain(payload, f"{name} needs {missing}; add it to the kickoff's payload")
+
+
+def _check_bytes(field: str, value: object, node: Node, report: Report) -> None:
+    """The kit sends text and mappings as they are. Only a Decision proposal's text is base64, as the SDKs read it."""
+    if isinstance(value, dict) and value.keys() == {"base64"}:
+        value = value["base64"]
+    elif not (field == "supporting_data" and isinstance(value, str)):
+        return
+    if not (isinstance(value, str) and _BASE64.fullmatch(value)):  # protobuf would drop the other characters
+        report.flag(node, f"{field} must be base64 text here, not {shown(node)}; or write a mapping, as {{text: ...}}")
 
 
 def _check_against_cast(field: str, node: Node, cast: Cast, report: Report) -> None:
@@ -155,8 +165,6 @@ def _sample(node: Node, defaults: JsonObject) -> Any:
 def _fits(message: Any, field: Any, value: object) -> bool:
     if isinstance(value, str) and field.type == FieldDescriptor.TYPE_STRING:
         return not field.is_repeated
-    if field.type == FieldDescriptor.TYPE_BYTES and not (isinstance(value, str) and _BASE64.fullmatch(value)):
-        return False  # protobuf would drop the other characters without a word
     try:
         json_format.ParseDict({field.name: value}, message())
     except json_format.ParseError:

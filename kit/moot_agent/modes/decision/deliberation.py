@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from moot_agent.context import Proposal
 from moot_agent.modes.decision.rules import Rules
+from moot_agent.modes.wording import listed, said
 from moot_agent.session import Accepted
 from moot_shared.contracts.bootstrap import Peer
 
@@ -12,9 +13,7 @@ class Deliberation:
     def __init__(self, peers: Sequence[Peer], initiator_id: str, rules: Rules) -> None:
         self.proposals: list[Proposal] = []
         self.votes: dict[str, str] = {}
-        self.committed = False
         self._peers = peers
-        self._initiator_id = initiator_id
         self._rules = rules
         self._evaluated: set[str] = set()
         self._objected: set[str] = set()
@@ -41,8 +40,6 @@ class Deliberation:
             case "Vote":
                 self.votes[sender] = payload["vote"]
                 self._reasons[sender] = reason
-            case "Commitment":
-                self.committed = True
 
     @property
     def voting_is_open(self) -> bool:
@@ -73,19 +70,10 @@ class Deliberation:
         """A coordinator's vote and its reason. It makes up the numbers, and never tips a split vote."""
         approvers, rejecters = self._voted("APPROVE"), self._voted("REJECT")
         if rejecters and (not approvers or self._rules.voting.algorithm == "unanimous"):
-            return "REJECT", f"follows {_listed(rejecters)}"
+            return "REJECT", f"follows {listed(rejecters)}"
         if approvers and not rejecters:
-            return "APPROVE", f"follows {_listed(approvers)}"
+            return "APPROVE", f"follows {listed(approvers)}"
         return "ABSTAIN", "votes only to make up the quorum"
-
-    @property
-    def committer(self) -> str:
-        """The initiator, unless the policy gives the authority to other participants only."""
-        commitment = self._rules.commitment
-        if commitment.authority != "designated_role" or self._initiator_id in commitment.designated_roles:
-            return self._initiator_id
-        designated = [peer for peer in self._peers if peer.participant_id in commitment.designated_roles]
-        return max(designated, key=lambda peer: peer.on_kit).participant_id if designated else self._initiator_id
 
     def outcomes_to_propose(self) -> list[bool]:
         """The signs to offer the runtime, in order: it takes the first that the policy allows."""
@@ -100,18 +88,18 @@ class Deliberation:
         rejecters = self._voted("REJECT")
         blockers = sorted(self._blocks)
         if positive:
-            over = f", over the objection of {_listed(blockers)}" if blockers else ""
+            over = f", over the objection of {listed(blockers)}" if blockers else ""
             return f"Carried with {self.tally}{over}."
         if blockers:
-            return f"Blocked by {'; and by '.join(_said(name, self._blocks[name]) for name in blockers)}."
+            return f"Blocked by {'; and by '.join(said(name, self._blocks[name]) for name in blockers)}."
         short = ", short of what the policy requires" if len(self._voted("APPROVE")) >= len(rejecters) else ""
-        against = "".join(f" {_said(name, self._reasons[name])}." for name in rejecters)
+        against = "".join(f" {said(name, self._reasons[name])}." for name in rejecters)
         return f"Not carried, with {self.tally}{short}.{against}"
 
     @property
     def tally(self) -> str:
         abstaining = f", {count} abstaining" if (count := len(self._voted("ABSTAIN"))) else ""
-        aside = f" (not counting {_listed(self.followers)}, who only followed)" if self.followers else ""
+        aside = f" (not counting {listed(self.followers)}, who only followed)" if self.followers else ""
         return f"{len(self._voted('APPROVE'))} for and {len(self._voted('REJECT'))} against{abstaining}{aside}"
 
     def _voted(self, vote: str) -> list[str]:
@@ -130,11 +118,3 @@ class Deliberation:
             for vote in ("APPROVE", "REJECT")
         )
         return rejecting > 0 and approving / (approving + rejecting) >= voting.threshold
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def _said(name: str, reason: str) -> str:
-    return f"{name}: {reason.rstrip('.')}" if reason else name

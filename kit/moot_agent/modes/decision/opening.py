@@ -1,8 +1,5 @@
 """The kickoffs of a Decision session, made fit to send. Pure."""
 
-import base64
-
-import msgspec
 from msgspec.structs import replace
 
 from moot_agent.errors import AgentError
@@ -37,7 +34,7 @@ def _fitted(kickoff: Kickoff, session_id: str) -> Kickoff:
     if meant := slip_for(kickoff.message_type, _MESSAGE_TYPES):
         raise AgentError(f"a kickoff has the messageType '{kickoff.message_type}'; did you mean '{meant}'?")
     # The playground runs such a pack, since it never sends the message. The runtime would take it only as a Signal.
-    signal = {"signal_type": kickoff.message_type, "data": _as_bytes_field(kickoff.payload)}
+    signal = {"signal_type": kickoff.message_type, "data": kickoff.payload}
     return replace(kickoff, message_type="Signal", payload=signal, payload_type=None)
 
 
@@ -55,9 +52,5 @@ def _proposal(payload: JsonObject, session_id: str) -> JsonObject:
         "rationale": take("rationale", "text"),
     }
     if len(rest) == 1 and isinstance(given := rest.get("supporting_data", rest.get("supportingData")), str):
-        return proposal | {"supporting_data": given}
-    return proposal | ({"supporting_data": _as_bytes_field(rest)} if rest else {})
-
-
-def _as_bytes_field(value: JsonObject) -> str:
-    return base64.b64encode(msgspec.json.encode(value)).decode()
+        return proposal | {"supporting_data": {"base64": given}}
+    return proposal | ({"supporting_data": rest} if rest else {})

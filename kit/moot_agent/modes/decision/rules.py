@@ -19,8 +19,6 @@ class Voting(msgspec.Struct, frozen=True):
 
 
 class Commitment(msgspec.Struct, frozen=True):
-    authority: str = "initiator_only"
-    designated_roles: list[str] = []  # sender ids, despite the name
     require_vote_quorum: bool = False
     allow_decline_over_approval: bool = False
 

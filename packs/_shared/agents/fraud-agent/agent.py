@@ -48,7 +48,9 @@ class Case(TypedDict, total=False):
 
 def build_graph(ctx: Context) -> StateGraph:
     def screen(case: Case) -> Case:
-        return {"screening": score(ctx.inputs, LOAN, CLAIM, PURCHASE)}
+        screening = score(ctx.inputs, LOAN, CLAIM, PURCHASE)
+        ctx.signal("fraud.screened", {"suspicious": screening.recommendation != "APPROVE", "found": screening.reason})
+        return {"screening": screening}
 
     def weigh(case: Case) -> Case:
         analyst = ctx.model(script=case["screening"]).langchain()

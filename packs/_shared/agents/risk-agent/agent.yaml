@@ -8,3 +8,5 @@ metadata:
   tags: [risk, coordinator, decision]
 spec:
   coordinator: true
+  env:
+    MOOT_SUSPEND_DEMO_INPUT: customerId # where it contains "suspend", the session is held before the commitment
