@@ -1,19 +1,20 @@
-"""The specification's own fixtures, through its own runner."""
+"""The specification's own fixtures, through its own runner. `test_modes_clock.py` drives the one that it skips."""
 
 import json
 import subprocess
+from collections import Counter
 
 from tests.support.parts import program
 
 
-def test_conformance_fixtures(launch_kind, reference, tmp_path):
+def test_conformance_fixtures(launch, reference, tmp_path):
     runner, fixtures = program("macp-conform", "the MACP conformance runner"), reference / "macp" / "conformance"
-    runtime = launch_kind("embedded", MACP_COMPACT_TERMINAL_LOGS="0")  # The runner reads ended sessions' history.
-    options = ["--target", f"grpc://{runtime.address}", "--fixtures", fixtures, "--level", "decision", "--report", "-"]
+    runtime = launch(MACP_COMPACT_TERMINAL_LOGS="0")  # The runner reads ended sessions' history.
+    options = ["--target", f"grpc://{runtime.address}", "--fixtures", fixtures, "--multi-round", "--report", "-"]
     result = subprocess.run([runner, *options], capture_output=True, text=True, timeout=60, cwd=tmp_path, check=False)
-    report = {fixture["name"]: fixture for fixture in json.loads(result.stdout)["fixtures"]}
+    outcomes = {fixture["name"]: fixture["outcome"] for fixture in json.loads(result.stdout)["fixtures"]}
+    # The report also lists the hash vectors of a subfolder, which no server can be asked about.
+    ran = {path.name: outcomes[path.name] for path in fixtures.glob("*.json") if path.name in outcomes}
 
-    assert {report[path.name]["outcome"] for path in fixtures.glob("decision_*.json")} == {"pass"}, result.stderr
-    # Its third and last step starts a session in Task mode, which is not served.
-    stopped = report["session_start_reject_paths.json"]["failure"]
-    assert (stopped["step"], stopped["message"].rpartition(" ")[2]) == (3, "MODE_NOT_SUPPORTED")
+    assert ran.pop("handoff_implicit_accept.json") == "skipped"
+    assert Counter(ran.values()) == {"pass": 39}, result.stderr

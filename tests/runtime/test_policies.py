@@ -4,6 +4,7 @@ import json
 import math
 
 from tests.runtime.client import DECISION, denials, envelope, failure, outcome
+from tests.runtime.moves import HANDOFF, PROPOSAL, QUORUM, TASK
 
 STANDARD_MAJORITY = {
     "voting": {"algorithm": "majority", "quorum": {"value": 1}},
@@ -41,7 +42,19 @@ def test_registration_refuses_rules_that_make_no_sense(runtime):
         ({"evaluation": {"minimum_confidence": 60}}, {}),
         ({"commitment": {"authority": "designated_roles", "designated_roles": ["ann"]}}, {}),
         ({"commitment": {"authority": "designated_role"}}, {}),
-        ({"commitment": {"require_vote_quorum": True}}, {"mode": "macp.mode.task.v1"}),
+        ({"commitment": {"require_vote_quorum": True}}, {"mode": TASK}),
+        ({"completion": {"require_output": 1}}, {"mode": TASK}),
+        ({"acceptance": {"criterion": "most"}}, {"mode": PROPOSAL}),
+        ({"acceptance": {"criterion": "most"}}, {"mode": "*"}),
+        ({"acceptance": {"implicit_accept_timeout_ms": 5}}, {"mode": PROPOSAL}),
+        ({"counter_proposal": {"max_rounds": -1}}, {"mode": PROPOSAL}),
+        ({"counter_proposal": {"max_rounds": 2.0}}, {"mode": PROPOSAL}),
+        ({"acceptance": {"implicit_accept_timeout_ms": 2**64}}, {"mode": HANDOFF}),
+        ({"threshold": {"value": 0}}, {"mode": QUORUM}),
+        ({"threshold": {"value": 1.5}}, {"mode": QUORUM}),
+        ({"threshold": {"type": "percentage", "value": 101}}, {"mode": QUORUM}),
+        ({"threshold": {"type": "weighted", "value": 1}}, {"mode": QUORUM}),
+        ({"abstention": {"interpretation": "approve"}}, {"mode": QUORUM}),
     ]:
         reply = runtime.register(rules, **fields)
         assert not reply.ok and reply.error.startswith("INVALID_POLICY_DEFINITION: "), (rules, fields)
