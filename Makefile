@@ -4,7 +4,7 @@ PYTHON ?= python3 python3.13 python3.12 python3.11 python
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run install test lint bench constraints
+.PHONY: run install test test-protocol test-tools test-model lint bench constraints
 
 run: $(INSTALLED)
 	@$(BIN)/moot run fraud/high-value-new-device
@@ -13,6 +13,15 @@ install: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest
+
+test-protocol: $(INSTALLED)
+	$(BIN)/pytest tests/runtime
+
+test-tools: $(INSTALLED)
+	$(BIN)/pytest tests/tools
+
+test-model: $(INSTALLED)
+	$(if $(MOOT_TEST_MODEL_URL),$(BIN)/pytest tests/model,@echo "Skipped: set MOOT_TEST_MODEL_URL (see docs/testing.md)")
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

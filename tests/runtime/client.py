@@ -7,10 +7,12 @@ import uuid
 
 import grpc
 import pytest
+from google.protobuf.message_factory import GetMessageClass
 from macp.modes.decision.v1 import decision_pb2
-from macp.v1 import core_pb2, core_pb2_grpc, policy_pb2
+from macp.v1 import core_pb2, core_pb2_grpc
 from macp.v1.envelope_pb2 import Envelope, SessionState
 
+RPCS = core_pb2.DESCRIPTOR.services_by_name["MACPRuntimeService"].methods_by_name
 DECISION = "macp.mode.decision.v1"
 PANEL = ("lead", "ann", "bob", "cat")
 
@@ -88,14 +90,19 @@ def failure(action):
 
 
 class Client:
+    checks_tokens = False
+
     def __init__(self, address, channel):
         self.address = address
         self.channel = channel
         self.stub = core_pb2_grpc.MACPRuntimeServiceStub(channel)
 
+    def credentials(self, token):
+        return bearer(token)
+
     def call(self, rpc, token="lead", **fields):
-        request = getattr(policy_pb2 if "Polic" in rpc else core_pb2, f"{rpc}Request")(**fields)
-        return getattr(self.stub, rpc)(request, metadata=bearer(token), timeout=20)
+        request = GetMessageClass(RPCS[rpc].input_type)(**fields)
+        return getattr(self.stub, rpc)(request, metadata=self.credentials(token), timeout=20)
 
     def submit(self, message, token=None):
         return self.call("Send", message.sender if token is None else token, envelope=message).ack
@@ -118,6 +125,13 @@ class Client:
     def session(self, session_id, token="lead"):
         return self.call("GetSession", token, session_id=session_id).metadata
 
+    def sessions(self, token="lead"):
+        page = self.call("ListSessions", token)
+        yield from page.sessions
+        while page.next_page_token:
+            page = self.call("ListSessions", token, page_token=page.next_page_token)
+            yield from page.sessions
+
     def register(self, rules, token="lead", **fields):
         usual = {"policy_id": new_id(), "mode": DECISION, "schema_version": 3, "rules": json.dumps(rules)}
         return self.call("RegisterPolicy", token, policy_descriptor=usual | fields)
@@ -133,13 +147,13 @@ class Client:
         return events
 
     def stream(self, token="lead", **first_request):
-        return Stream(self.stub, token).write(**first_request)
+        return Stream(self.stub, self.credentials(token)).write(**first_request)
 
 
 class Stream:
-    def __init__(self, stub, token):
+    def __init__(self, stub, credentials):
         self._requests = queue.SimpleQueue()
-        self.responses = stub.StreamSession(iter(self._requests.get, None), metadata=bearer(token), timeout=20)
+        self.responses = stub.StreamSession(iter(self._requests.get, None), metadata=credentials, timeout=20)
         self.responses.add_done_callback(lambda _: self.close())
 
     def write(self, **request):

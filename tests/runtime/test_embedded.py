@@ -13,7 +13,7 @@ from moot_embedded.runtime.identity import Identity
 from moot_embedded.runtime.kernel import MAX_ENDED_SESSIONS, Kernel
 from moot_embedded.runtime.refusals import Refusal
 from tests.runtime.client import Client, envelope, failure, new_id
-from tests.support.parts import REPOSITORY, program
+from tests.support.parts import REPOSITORY
 from tests.support.waiting import listening
 
 
@@ -54,25 +54,29 @@ from tests.runtime.client import Client
 def open_streams(client):
     stream = client.stream(subscribe_session_id=client.start())
     stream.read()
-    return stream, client.watch("WatchSessions"), client.watch("WatchSignals")
+    sessions = client.watch("WatchSessions")
+    next(sessions)  # A status waits behind unread messages.
+    return stream, sessions, client.watch("WatchSignals")
 
 async def main():
     async with serve(RuntimeSettings.from_env({"MACP_BIND_ADDR": "127.0.0.1:0"})) as address:
         return await asyncio.to_thread(open_streams, Client(address, grpc.insecure_channel(address)))
 
-print(asyncio.run(main())[2].code().name)
+stream, *watches = asyncio.run(main())
+print({(call.code().name, call.details()) for call in (stream.responses, *watches)})
 """
 
 
 def test_stopping_ends_open_streams_quietly():
     command = [sys.executable, "-c", STOP_WITH_OPEN_STREAMS]
     result = subprocess.run(command, capture_output=True, text=True, timeout=60, cwd=REPOSITORY, check=False)
-    assert (result.stdout, result.stderr) == ("UNAVAILABLE\n", "")
+    assert (result.stdout, result.stderr) == ("{('UNAVAILABLE', 'the runtime is stopping')}\n", "")
 
 
 def test_what_it_lacks_is_refused(launch_kind):
     runtime = launch_kind("embedded")
-    assert failure(lambda: runtime.call("ListRoots")) == ("UNIMPLEMENTED", None)
+    for rpc in ("ListRoots", "PromoteMode"):
+        assert failure(lambda rpc=rpc: runtime.call(rpc)) == ("UNIMPLEMENTED", None)
     assert "rules.voting.treshold is not a rule" in runtime.register({"voting": {"treshold": 1}}).error
     descriptor = {"policy_id": "cut", "mode": "*", "schema_version": 3, "rules": '{"voting": '}
     assert "rules are not JSON" in runtime.call("RegisterPolicy", policy_descriptor=descriptor).error
@@ -130,12 +134,8 @@ async def test_a_reader_that_falls_behind_is_told_so():
     assert read == list(range(MAX_BACKLOG))
 
 
-def test_it_serves_tls(launch_kind, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=moot"
-    files = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
-    subprocess.run([program("openssl", "to make a certificate"), *request.split(), *files], check=True)
-    plain = launch_kind("embedded", MACP_TLS_KEY_PATH=str(key), MACP_TLS_CERT_PATH=str(certificate))
+def test_it_serves_tls(launch_kind, tls_env, tmp_path):
+    plain, certificate = launch_kind("embedded", **tls_env), tmp_path / "certificate.pem"
     assert failure(plain.start) == ("UNAVAILABLE", None)
     with grpc.secure_channel(plain.address, grpc.ssl_channel_credentials(certificate.read_bytes())) as channel:
         assert Client(plain.address, channel).send(new_id(), "SessionStart") == "OPEN"

@@ -60,7 +60,8 @@ def test_registration_refuses_rules_that_make_no_sense(runtime):
         assert not reply.ok and reply.error.startswith("INVALID_POLICY_DEFINITION: "), (rules, fields)
 
 
-def test_a_policy_is_registered_once_read_back_watched_and_removed(runtime):
+def test_a_policy_is_registered_once_read_back_watched_and_removed(launch):
+    runtime = launch()
     watched = runtime.watch("WatchPolicies")
     built_in = ["policy.default", "policy.std.majority", "policy.std.supermajority", "policy.std.unanimous"]
     assert [entry.policy_id for entry in next(watched).descriptors] == built_in

@@ -25,7 +25,8 @@ def test_subscribing_too_early_or_as_an_outsider(runtime):
     assert runtime.stream("eve", subscribe_session_id=runtime.start()).read() == "FORBIDDEN"
 
 
-def test_an_ended_sessions_history_is_gone_by_default(runtime):
+def test_an_ended_sessions_history_is_gone_by_default(launch):
+    runtime = launch()
     resolved, cancelled = runtime.start(), runtime.start()
     runtime.resolve(resolved)
     runtime.control("Cancel", cancelled)

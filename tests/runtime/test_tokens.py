@@ -48,7 +48,16 @@ def test_only_the_issuers_current_tokens_are_accepted(runtime):
         assert runtime.send(new_id(), "SessionStart", token=token) == "UNAUTHENTICATED", token
     for token in (mint(), mint(kid="k2"), mint(claims={"exp": now - 20}), mint(allowed_modes=None, extra=1)):
         assert runtime.send(new_id(), "SessionStart", token=token) == "OPEN", token
-    for rpc in ("ListSessions", "ListPolicies", "GetSession", "CancelSession", "RegisterPolicy"):
+    for rpc in (
+        "ListSessions",
+        "ListPolicies",
+        "GetSession",
+        "CancelSession",
+        "RegisterPolicy",
+        "RegisterExtMode",
+        "GetDecisionReceipt",
+        "WhatIfReplay",
+    ):
         assert failure(lambda rpc=rpc: runtime.call(rpc, "lead")) == ("UNAUTHENTICATED", "UNAUTHENTICATED")
     for rpc in ("WatchSessions", "WatchSignals", "WatchPolicies"):
         assert failure(runtime.call(rpc, "lead").__next__) == ("UNAUTHENTICATED", "UNAUTHENTICATED")
@@ -63,6 +72,9 @@ def test_scopes_narrow_a_token(runtime):
     assert runtime.send("", "Signal", token=mint(allowed_modes=[""])) == "OPEN"
     assert failure(lambda: runtime.register({}, mint())) == ("PERMISSION_DENIED", "FORBIDDEN")
     assert runtime.register({}, mint(can_manage_mode_registry=True)).ok
+    for rpc in ("RegisterExtMode", "UnregisterExtMode"):
+        assert failure(lambda rpc=rpc: runtime.call(rpc, mint())) == ("PERMISSION_DENIED", "FORBIDDEN")
+    assert "not found" in runtime.call("UnregisterExtMode", mint(can_manage_mode_registry=True), mode="ext.x").error
 
     observer, mute_initiator = mint("watcher", is_observer=True), mint(allowed_modes=[])
     assert runtime.stream(observer, subscribe_session_id=session).read() == "SessionStart"

@@ -38,7 +38,7 @@ class Admission:
     def __init__(self, settings: RuntimeSettings) -> None:
         self._max_payload_bytes = settings.max_payload_bytes
         self._starts = RateLimit(settings.session_starts_per_minute, "MACP_SESSION_START_LIMIT_PER_MINUTE")
-        self._messages = RateLimit(settings.messages_per_minute, "MACP_MESSAGE_LIMIT_PER_MINUTE")
+        self.messages = RateLimit(settings.messages_per_minute, "MACP_MESSAGE_LIMIT_PER_MINUTE")
 
     def check_shape(self, envelope: Envelope) -> None:
         if envelope.macp_version != PROTOCOL_VERSION:
@@ -62,11 +62,11 @@ class Admission:
             "the token's allowed_modes do not include this mode",
             Code.FORBIDDEN,
         )
-        (self._starts if starts else self._messages).count(identity.sender)
+        (self._starts if starts else self.messages).count(identity.sender)
 
     def forget_idle_senders(self) -> None:
         self._starts.forget_idle_senders()
-        self._messages.forget_idle_senders()
+        self.messages.forget_idle_senders()
 
 
 def stamp_sender(identity: Identity, envelope: Envelope) -> None:

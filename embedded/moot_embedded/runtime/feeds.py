@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 from moot_embedded.runtime.refusals import Code, Refusal
 
@@ -64,3 +65,27 @@ class Feed(Generic[T]):
         if isinstance(item, _End):
             raise item.error
         return item
+
+
+class Stopping(Exception):
+    """The runtime is shutting down."""
+
+
+class Feeds:
+    """Every stream's feed, so that a shutdown can end them all."""
+
+    def __init__(self) -> None:
+        self._open: WeakSet[Feed[Any]] = WeakSet()
+        self._closed = False
+
+    def open(self) -> Feed[Any]:
+        if self._closed:
+            raise Stopping
+        feed: Feed[Any] = Feed()
+        self._open.add(feed)
+        return feed
+
+    def close(self) -> None:
+        self._closed = True
+        for feed in self._open:
+            feed.end(Stopping())

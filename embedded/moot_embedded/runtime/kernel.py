@@ -6,9 +6,9 @@ from collections.abc import Callable
 from macp.v1.core_pb2 import ProgressPayload, SignalPayload
 from macp.v1.envelope_pb2 import Envelope
 
+from moot_embedded.runtime.extensions import ModeRegistry
 from moot_embedded.runtime.feeds import Topic
 from moot_embedded.runtime.identity import Identity
-from moot_embedded.runtime.modes import MODES
 from moot_embedded.runtime.policies import DEFAULT_POLICY, PolicyRegistry
 from moot_embedded.runtime.refusals import Code, Refusal, decode, require, require_text
 from moot_embedded.runtime.session import Session, Status, check_session_id, read_start
@@ -26,6 +26,7 @@ class Kernel:
     def __init__(self, settings: RuntimeSettings, now_ms: Callable[[], int] = wall_clock_ms) -> None:
         self._settings = settings
         self.now_ms = now_ms
+        self.modes = ModeRegistry()
         self.policies = PolicyRegistry(settings.fixed_policies or ())
         self.sessions: dict[str, Session] = {}
         self._ended: dict[str, Session] = {}  # In the order in which they ended.
@@ -46,9 +47,7 @@ class Kernel:
 
     def _start(self, identity: Identity, envelope: Envelope) -> tuple[Status, bool]:
         check_session_id(envelope.session_id)
-        if envelope.mode not in MODES:
-            raise Refusal(Code.MODE_NOT_SUPPORTED, f"this runtime serves {', '.join(MODES)}")
-        mode, now_ms = MODES[envelope.mode], self.now_ms()
+        mode, now_ms = self.modes.get(envelope.mode), self.now_ms()
         start = read_start(mode, envelope)
         if existing := self.sessions.get(envelope.session_id):
             require(envelope.message_id in existing.message_ids, "the session id is taken", Code.SESSION_ALREADY_EXISTS)
@@ -81,6 +80,7 @@ class Kernel:
         require(envelope.mode == session.mode.descriptor.mode, "mode is not the session's")
         self._expire_if_overdue(session)
         session.require_status(Status.OPEN)
+        session.mode = self.modes.get(envelope.mode)  # An extension may have been unregistered, or replaced.
         session.mode.screen(session.terms, envelope)
         now_ms = self.now_ms()
         self._time_out(session, now_ms)  # It stands even if this envelope is then refused.

@@ -11,10 +11,13 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from macp.v1 import core_pb2
 
 from moot_embedded.runtime.admission import Admission
+from moot_embedded.runtime.calls.decisions import DecisionCalls
 from moot_embedded.runtime.calls.discovery import DiscoveryCalls
+from moot_embedded.runtime.calls.modes import ModeCalls
 from moot_embedded.runtime.calls.policies import PolicyCalls
 from moot_embedded.runtime.calls.sessions import SessionCalls
 from moot_embedded.runtime.calls.stream import StreamCalls
+from moot_embedded.runtime.feeds import Feeds, Stopping
 from moot_embedded.runtime.identity import Authenticator
 from moot_embedded.runtime.kernel import Kernel
 from moot_embedded.runtime.refusals import Code, Refusal
@@ -23,6 +26,7 @@ from moot_embedded.runtime.settings import RuntimeSettings
 SERVICE = core_pb2.DESCRIPTOR.services_by_name["MACPRuntimeService"]
 ENVELOPE_OVERHEAD_BYTES = 65_536
 LARGEST_GRPC_OPTION = 2**31 - 1
+STOP_GRACE_SECS = 1
 
 _STATUS = {
     Code.UNAUTHENTICATED: grpc.StatusCode.UNAUTHENTICATED,
@@ -30,17 +34,19 @@ _STATUS = {
     Code.POLICY_DENIED: grpc.StatusCode.PERMISSION_DENIED,
     Code.SESSION_NOT_FOUND: grpc.StatusCode.NOT_FOUND,
     Code.UNKNOWN_POLICY_VERSION: grpc.StatusCode.NOT_FOUND,
+    Code.AGENT_NOT_FOUND: grpc.StatusCode.NOT_FOUND,
     Code.SESSION_ALREADY_EXISTS: grpc.StatusCode.ALREADY_EXISTS,
     Code.SESSION_NOT_OPEN: grpc.StatusCode.FAILED_PRECONDITION,
     Code.REGISTRY_READ_ONLY: grpc.StatusCode.FAILED_PRECONDITION,
     Code.HISTORY_UNAVAILABLE: grpc.StatusCode.FAILED_PRECONDITION,
+    Code.RECEIPT_UNAVAILABLE: grpc.StatusCode.FAILED_PRECONDITION,
     Code.PAYLOAD_TOO_LARGE: grpc.StatusCode.RESOURCE_EXHAUSTED,
     Code.RATE_LIMITED: grpc.StatusCode.RESOURCE_EXHAUSTED,
     Code.STREAM_LAGGED: grpc.StatusCode.RESOURCE_EXHAUSTED,
 }
 
 
-class Runtime(DiscoveryCalls, SessionCalls, StreamCalls, PolicyCalls):
+class Runtime(DiscoveryCalls, SessionCalls, StreamCalls, PolicyCalls, ModeCalls, DecisionCalls):
     async def sweep_forever(self) -> None:
         while True:
             await asyncio.sleep(self.settings.cleanup_interval_secs)
@@ -50,12 +56,12 @@ class Runtime(DiscoveryCalls, SessionCalls, StreamCalls, PolicyCalls):
 
 @asynccontextmanager
 async def serve(settings: RuntimeSettings) -> AsyncIterator[str]:
-    """Serve on the running loop and give the address. Leaving ends every open call at once.
+    """Serve on the running loop and give the address. Leaving ends every open stream with UNAVAILABLE.
 
     Raises OSError if the address cannot be bound.
     """
     authenticator = Authenticator(settings.jwt, settings.static_tokens)
-    runtime = Runtime(settings, Kernel(settings), authenticator, Admission(settings))
+    runtime = Runtime(settings, Kernel(settings), authenticator, Admission(settings), Feeds())
     open_calls: set[asyncio.Task[Any]] = set()
     handlers = {
         rpc.name: _handler(rpc, getattr(runtime, rpc.name), open_calls)
@@ -75,7 +81,10 @@ async def serve(settings: RuntimeSettings) -> AsyncIterator[str]:
         yield f"{settings.host}:{port}"
     finally:
         sweeper.cancel()
-        await server.stop(None)
+        # Stopping with no grace drops connections with an HTTP/2 error, which every client logs.
+        # So each open stream is given its status first, and the grace is only for a stuck reader.
+        runtime.feeds.close()
+        await server.stop(STOP_GRACE_SECS)
         # gRPC prints a traceback for each call that is still unwinding when the loop closes.
         await asyncio.wait([sweeper, *open_calls], timeout=1)
 
@@ -107,6 +116,8 @@ def _handler(rpc: Any, call: Callable[[Any, Any], Awaitable[Any]], open_calls: s
             task.add_done_callback(open_calls.discard)
         try:
             return await call(request, context)
+        except Stopping:
+            await context.abort(grpc.StatusCode.UNAVAILABLE, "the runtime is stopping")
         except Refusal as refusal:
             trailers: list[tuple[str, str | bytes]] = [("macp-error-code", refusal.code.value)]
             if refusal.details:

@@ -49,14 +49,22 @@ def check_session_id(session_id: str) -> None:
 def read_start(mode: Mode[Any, Any], envelope: Envelope) -> SessionStartPayload:
     start = decode(SessionStartPayload, envelope.payload)
     require(1 <= start.ttl_ms <= MAX_TTL_MS, f"ttl_ms must be from 1 to {MAX_TTL_MS} (24 hours)")
+    if not mode.strict_start:
+        start.mode_version = start.mode_version or mode.descriptor.mode_version
+        start.max_suspend_ms = max(start.max_suspend_ms, 0)
+    require(start.mode_version == mode.descriptor.mode_version, f"mode_version must be {mode.descriptor.mode_version}")
+    if mode.strict_start:
+        _check_strictly(mode, start)
+    return start
+
+
+def _check_strictly(mode: Mode[Any, Any], start: SessionStartPayload) -> None:
     require_text(start, "mode_version", "configuration_version")
     require(start.participants or not mode.needs_participants, "this mode needs participants")
     require(len(start.participants) <= MAX_PARTICIPANTS, f"a session has at most {MAX_PARTICIPANTS} participants")
     names = {name.strip() for name in start.participants} - {""}
     require(len(names) == len(start.participants), "participants must be distinct and not blank")
     require(start.max_suspend_ms >= 0, "max_suspend_ms must not be negative")
-    require(start.mode_version == mode.descriptor.mode_version, f"mode_version must be {mode.descriptor.mode_version}")
-    return start
 
 
 class Session:
@@ -95,6 +103,8 @@ class Session:
         self.message_ids: set[str] = set()
         self._history: list[bytes] = []
         self._compacted = 0
+        self.resolution = b""
+        self.receipt = ""
         self._record(envelope, now_ms)
 
     def accept(self, envelope: Envelope, now_ms: int) -> None:
@@ -103,7 +113,7 @@ class Session:
         count, _ = self._activity.get(envelope.sender, (0, 0))
         self._activity[envelope.sender] = (count + 1, now_ms)
         if envelope.message_type in self.mode.descriptor.terminal_message_types:
-            self.status = Status.RESOLVED
+            self.status, self.resolution = Status.RESOLVED, self.mode.resolution(self._state, envelope)
 
     def time_out(self, now_ms: int) -> Envelope | None:
         """Accepts and returns the message that the mode's timeout makes due, dated when it fell due."""

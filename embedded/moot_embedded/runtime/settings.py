@@ -9,6 +9,7 @@ import msgspec
 
 from moot_embedded.runtime.identity import Identity, JwtSettings, parse_keys, parse_static_tokens
 from moot_embedded.runtime.policies import Policy, load_policies
+from moot_embedded.runtime.receipts import ReceiptSettings, parse_retired_keys, parse_signer
 
 T = TypeVar("T")
 
@@ -20,6 +21,7 @@ class RuntimeSettings(msgspec.Struct, frozen=True, kw_only=True):
     jwt: JwtSettings | None
     static_tokens: Mapping[str, Identity]
     fixed_policies: tuple[Policy, ...] | None
+    receipts: ReceiptSettings
     max_payload_bytes: int
     session_starts_per_minute: int
     messages_per_minute: int
@@ -40,9 +42,10 @@ class RuntimeSettings(msgspec.Struct, frozen=True, kw_only=True):
             tls_key_and_certificate=_tls(env),
             jwt=_jwt(env),
             static_tokens=_read(env, "AUTH_TOKENS_JSON", parse_static_tokens)
-            or _read(env, "AUTH_TOKENS_FILE", lambda path: parse_static_tokens(Path(path).read_text("utf-8-sig")))
+            or _read(env, "AUTH_TOKENS_FILE", lambda path: parse_static_tokens(_text(path)))
             or {},
             fixed_policies=_read(env, "POLICIES_DIR", lambda path: load_policies(Path(path))),
+            receipts=_receipts(env),
             max_payload_bytes=_number(env, "MAX_PAYLOAD_BYTES", 1_048_576),
             session_starts_per_minute=_number(env, "SESSION_START_LIMIT_PER_MINUTE", 60),
             messages_per_minute=_number(env, "MESSAGE_LIMIT_PER_MINUTE", 600),
@@ -124,6 +127,25 @@ def _jwt(env: Mapping[str, str]) -> JwtSettings | None:
         keys_url=None if keys else url,
         keys_ttl_secs=_number(env, "AUTH_JWKS_TTL_SECS", 300),
     )
+
+
+def _receipts(env: Mapping[str, str]) -> ReceiptSettings:
+    kid, runtime_id = _read(env, "RECEIPT_SIGNING_KID", str), _read(env, "RUNTIME_ID", str)
+    filed = _read(env, "RECEIPT_SIGNING_KEY_PATH", lambda path: parse_signer(_text(path), kid))
+    inline = _read(env, "RECEIPT_SIGNING_KEY", lambda text: parse_signer(text, kid))
+    if filed and inline:
+        raise ValueError("MACP_RECEIPT_SIGNING_KEY_PATH and MACP_RECEIPT_SIGNING_KEY are both set: set one")
+    signer = filed or inline
+    if kid and not signer:
+        raise ValueError("MACP_RECEIPT_SIGNING_KID names no key: set MACP_RECEIPT_SIGNING_KEY_PATH too")
+    if signer and not runtime_id:
+        raise ValueError("MACP_RUNTIME_ID: signed receipts name their issuer, so set it to a name for this runtime")
+    retired = _read(env, "RECEIPT_PUBLIC_KEYS_PATH", lambda path: parse_retired_keys(_text(path), signer))
+    return ReceiptSettings(runtime_id or "moot-embedded", signer, retired or ())
+
+
+def _text(path: str) -> str:
+    return Path(path).read_text("utf-8-sig")
 
 
 def _web_address(text: str) -> str:

@@ -35,8 +35,7 @@ class PolicyCalls(Calls):
             "the policy registry is read-only, since MACP_POLICIES_DIR is set",
             Code.REGISTRY_READ_ONLY,
         )
-        identity = await self.authenticator.identify(context)
-        require(identity.can_manage_mode_registry, "the token lacks can_manage_mode_registry", Code.FORBIDDEN)
+        await self.require_registrar(context)
 
     async def GetPolicy(self, request: pb.GetPolicyRequest, context: Any) -> pb.GetPolicyResponse:
         await self.authenticator.identify(context)
@@ -48,7 +47,7 @@ class PolicyCalls(Calls):
 
     async def WatchPolicies(self, request: pb.WatchPoliciesRequest, context: Any) -> None:
         await self.authenticator.identify(context)
-        feed: Feed[None] = Feed()
+        feed: Feed[None] = self.feeds.open()
         feed.put(None)
         with self.kernel.policies.changes.listening(feed.put):
             async for _ in feed:

@@ -73,7 +73,7 @@ class SessionCalls(Calls):
 
     async def WatchSessions(self, request: pb.WatchSessionsRequest, context: Any) -> None:
         await self.authenticator.identify(context)
-        feed: Feed[pb.WatchSessionsResponse] = Feed()
+        feed: Feed[pb.WatchSessionsResponse] = self.feeds.open()
         existing = list(self.kernel.sessions.values())
         with self.kernel.lifecycle.listening(lambda change: feed.put(_lifecycle_event(*change, self.kernel.now_ms()))):
             await context.send_initial_metadata(())
@@ -84,7 +84,7 @@ class SessionCalls(Calls):
 
     async def WatchSignals(self, request: pb.WatchSignalsRequest, context: Any) -> None:
         await self.authenticator.identify(context)
-        feed: Feed[Any] = Feed()
+        feed: Feed[Any] = self.feeds.open()
         with self.kernel.signals.listening(feed.put):
             await context.send_initial_metadata(())
             async for envelope in feed:

@@ -43,7 +43,7 @@ class _Stream:
         self._calls, self._kernel, self._identity, self._cleanup = calls, calls.kernel, identity, cleanup
         self._session_id = ""
         # A replay is one item, so that a long history does not count as falling behind.
-        self.feed: Feed[list[StreamSessionResponse]] = Feed()
+        self.feed: Feed[list[StreamSessionResponse]] = calls.feeds.open()
 
     async def read(self, requests: AsyncIterator[StreamSessionRequest]) -> None:
         try:

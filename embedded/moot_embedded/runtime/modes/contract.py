@@ -86,9 +86,11 @@ class Mode(Generic[State, ModeRules]):
     initial: State
     step: Callable[[State, Terms[ModeRules], Envelope], State]
     needs_participants: bool = True
+    strict_start: bool = True  # Or else SessionStart needs only a time to live.
     check_start: Callable[[Terms[ModeRules], Envelope], None] = lambda terms, envelope: None
     screen: Callable[[Terms[ModeRules], Envelope], None] = lambda terms, envelope: None
     timeout: Callable[[State, Terms[ModeRules]], Timeout | None] = lambda state, terms: None
+    resolution: Callable[[State, Envelope], bytes] = lambda state, commitment: commitment.payload
 
 
 def describe(mode: str, moves: Iterable[str], **about: str) -> ModeDescriptor:

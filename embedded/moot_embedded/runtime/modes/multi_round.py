@@ -56,6 +56,11 @@ def _read_value(payload: bytes) -> str:
     return str(decode(ContributePayload, payload).value)
 
 
+def resolution(state: Rounds, commitment: Envelope) -> bytes:
+    final = dict(sorted(state.values.items()))
+    return msgspec.json.encode({"converged_value": next(iter(final.values())), "round": state.changes, "final": final})
+
+
 _MOVES = {"Contribute": _contribute}
 
 MULTI_ROUND = Mode(
@@ -70,4 +75,5 @@ MULTI_ROUND = Mode(
     rules=Rules,
     initial=Rounds(),
     step=step,
+    resolution=resolution,
 )
