@@ -170,7 +170,11 @@ def random_messages(rng, mode, session, panel):
         if rng.random() < 0.12:
             fields |= slip(rng, mode, kind)
         header = rng.choice(headers) if rng.random() < 0.015 * len(headers) else {}
-        yield move(mode, session, kind, rng.choice([*PANEL, "eve"]) if rng.random() < 0.1 else sender, header, **fields)
+        sent_by = rng.choice([*PANEL, "eve"]) if rng.random() < 0.1 else sender
+        message = move(mode, session, kind, sent_by, header, **fields)
+        if rng.random() < 0.02:
+            message.payload += bytes([rng.randint(1, 12) << 3, 1])  # An integer field: unknown, or of the wrong type.
+        yield message
 
 
 def implicit_accepts(runtime, session):

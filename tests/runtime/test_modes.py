@@ -154,6 +154,13 @@ def test_only_a_policys_threshold_bars_a_positive_commitment_after_a_lost_ballot
     assert send("Commitment") == answer
 
 
+def test_the_payload_of_another_modes_reject_is_refused(runtime):
+    send = Table(runtime, QUORUM)
+    send("ApprovalRequest")
+    foreign = move(PROPOSAL, send.id, "Reject", proposal_id="r1", terminal=True).payload
+    assert [send("Reject", "ann", {"payload": foreign}), send("Reject", "ann")] == [INVALID, OPEN]
+
+
 def test_rounds_go_on_until_all_values_are_equal(runtime):
     send = Table(runtime, MULTI_ROUND, {"commitment": {"authority": "any_participant"}}, participants=("ann", "bob"))
     assert [send("Contribute"), send("Contribute", "ann", value="")] == [FORBIDDEN, INVALID]

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 
 class Code(StrEnum):
@@ -62,6 +63,11 @@ def require_text(message: Any, *fields: str) -> None:
 
 def decode(payload_type: Any, payload: bytes) -> Any:
     try:
-        return payload_type.FromString(payload)
+        message = payload_type.FromString(payload)
     except DecodeError as error:
         raise Refusal(Code.INVALID_ENVELOPE, f"the payload is not a {payload_type.__name__}") from error
+    # Python sets aside a known field that has the wrong wire type. The real runtime refuses it.
+    declared, unknown = payload_type.DESCRIPTOR.fields_by_number, UnknownFieldSet(message)
+    mistyped = any(unknown[index].field_number in declared for index in range(len(unknown)))
+    require(not mistyped, f"the payload is not a {payload_type.__name__}")
+    return message
