@@ -1,5 +1,8 @@
 """Every template of the scenarios that show the five other modes, on both runtimes."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from tests.support.stack import RUNTIMES, stack
@@ -58,3 +61,19 @@ def test_the_suspend_demo_suspends_resumes_and_commits_and_the_fraud_agent_signa
     ]
     [signal] = [event for event in events if event["type"] == "signal"]
     assert (signal["participantId"], signal["data"]["signal_type"]) == ("fraud-agent", "fraud.screened")
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_a_hold_past_the_cap_lets_the_session_expire_and_only_the_risk_agent_holds(tmp_path, runtime):
+    packs = shutil.copytree(Path(__file__).parents[2] / "packs", tmp_path / "packs")
+    scenario = packs / "starter/scenarios/expense-approval/1.0.0/scenario.yaml"
+    text = scenario.read_text().replace("ttlMs:", "maxSuspendMs: 50\n    ttlMs:")
+    scenario.write_text(text.replace("        employee:", "        customerId: {type: string}\n        employee:"))
+    chaired = shutil.copytree(scenario.parent, scenario.parents[1] / "2.0.0") / "scenario.yaml"
+    text = chaired.read_text().replace("  version: 1.0.0", "  version: 2.0.0")
+    chaired.write_text(text.replace("agentRef: coordinator", "agentRef: risk-agent"))
+    with stack(tmp_path, runtime, PACKS_DIR=str(packs), RISK_DECIDER_SUSPEND_HOLD_MS="400") as api:
+        assert api.outcome("starter/expense-approval@1.0.0", inputs={"customerId": "c-Suspend"})["positive"]
+        assert api.outcome("starter/expense-approval@2.0.0", inputs={"customerId": "c-1"})["positive"]
+        run = api.run("starter/expense-approval@2.0.0", inputs={"customerId": "c-Suspend"})
+    assert (run["status"], run["error"]["errorCode"]) == ("failed", "RUN_TIMED_OUT")

@@ -22,10 +22,10 @@ class Rounds(Procedure[Contribution]):
         self._values: dict[str, str] = {}
         self._suggested: dict[str, str] = {}
         self._rounds = Counter[str]()
-        section = cast.rules.get("convergence", {})  # the runtime does not check an extension's rules
+        section = cast.rules.get("_convergence", {})  # runtimes pass over a key that starts with _
         limit = section.get("max_rounds", DEFAULT_ROUNDS) if isinstance(section, dict) else section
         if not isinstance(section, dict) or section.keys() - {"max_rounds"} or type(limit) is not int or limit < 1:
-            raise AgentError(f"the policy's convergence is {section!r}; write {{max_rounds: N}}, with N from 1")
+            raise AgentError(f"the policy's _convergence is {section!r}; write {{max_rounds: N}}, with N from 1")
         self._limit = limit
 
     def opening(self, subject: str, inputs: JsonObject) -> None:

@@ -22,6 +22,7 @@ spec:
     configurationVersion: config.default
     policyVersion: policy.moot.planning.four-rounds
     ttlMs: 300000
+    maxSuspendMs: 600000
     initiatorParticipantId: facilitator
     actions: {positive: estimate, negative: reconsider}
     participants:

@@ -23,6 +23,7 @@ spec:
     configurationVersion: config.default
     policyVersion: policy.moot.procurement.six-counters
     ttlMs: 300000
+    maxSuspendMs: 600000
     initiatorParticipantId: broker
     actions: {positive: deal, negative: no-deal}
     participants:

@@ -25,6 +25,7 @@ spec:
     configurationVersion: config.default
     policyVersion: policy.moot.release.two-of-three
     ttlMs: 300000
+    maxSuspendMs: 600000
     initiatorParticipantId: release-manager
     actions: {positive: ship, negative: hold}
     participants:

@@ -21,6 +21,7 @@ spec:
     configurationVersion: config.default
     policyVersion: policy.moot.research.output-required
     ttlMs: 300000
+    maxSuspendMs: 600000
     initiatorParticipantId: lead
     actions: {positive: deliver, negative: drop}
     participants:

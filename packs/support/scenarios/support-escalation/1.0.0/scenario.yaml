@@ -23,6 +23,7 @@ spec:
     configurationVersion: config.default
     policyVersion: policy.moot.support.explicit-acceptance
     ttlMs: 300000
+    maxSuspendMs: 600000
     initiatorParticipantId: help-desk
     actions: {positive: escalate, negative: keep}
     participants:
