@@ -43,13 +43,17 @@ def learn_cast(env):
             try:
                 ack = patiently(lambda start=start, token=token: client.call("Send", token, envelope=start)).ack
             except grpc.RpcError as error:
-                pytest.exit(f"cannot reach {client.address}; check it and MACP_TEST_TLS: {error.details()}", 1)
+                pytest.fail(
+                    f"cannot reach {client.address}; check it and MACP_TEST_TLS: {error.details()}", pytrace=False
+                )
             if not ack.ok:
-                pytest.exit(f"{role} cannot start a session ({outcome(ack)}); check MACP_TEST_AUTH_TOKEN", 1)
+                pytest.fail(
+                    f"{role} cannot start a session ({outcome(ack)}); check MACP_TEST_AUTH_TOKEN", pytrace=False
+                )
             cast[role] = (token, client.session(start.session_id, token).initiator)
             client.control("Cancel", start.session_id, token)
     if len({sender for _, sender in cast.values()}) < len(cast):
-        pytest.exit("MACP_TEST_AUTH_TOKEN: each token must be a different sender's", 1)
+        pytest.fail("MACP_TEST_AUTH_TOKEN: each token must be a different sender's", pytrace=False)
     return cast if tokens else {}
 
 
