@@ -9,9 +9,12 @@ import msgspec
 from moot_agent.errors import AgentError
 from moot_shared.contracts.agent import Bundle
 from moot_shared.contracts.bootstrap import Note
+from moot_shared.contracts.model import ModelReply, ModelRequest
+from moot_shared.errors import ErrorBody
 
 TIMEOUT_SECONDS = 60
 _BUNDLE = msgspec.json.Decoder(Bundle)
+_REPLY = msgspec.json.Decoder(ModelReply)
 
 
 class Channel:
@@ -29,6 +32,10 @@ class Channel:
     def post(self, note: Note) -> None:
         self._call("POST", "/notes", msgspec.json.encode(note))
 
+    def call_model(self, request: ModelRequest) -> ModelReply:
+        """Hosting keeps the deadline and does the retrying."""
+        return _REPLY.decode(self._call("POST", "/model", msgspec.json.encode(request), timeout=None))
+
     def _call(
         self, method: str, path: str, body: bytes | None = None, timeout: float | None = TIMEOUT_SECONDS
     ) -> bytes:
@@ -43,9 +50,15 @@ class Channel:
         finally:
             connection.close()
         if response.status >= 300:
-            detail = answer[:500].decode(errors="replace")
-            raise AgentError(f"hosting answered {method} {path} with {response.status}: {detail}")
+            raise AgentError(f"hosting answered {method} {path} with {response.status}: {_explanation(answer)}")
         return answer
+
+
+def _explanation(body: bytes) -> str:
+    try:
+        return msgspec.json.decode(body, type=ErrorBody).message
+    except msgspec.DecodeError:  # a proxy's page
+        return body[:500].decode(errors="replace")
 
 
 def unpack(bundle: Bundle, folder: Path) -> None:

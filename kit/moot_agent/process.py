@@ -24,7 +24,7 @@ _BOOTSTRAP = msgspec.json.Decoder(Bootstrap)
 def main() -> int:
     """Returns the exit code. After a failure, the last line on stderr says what went wrong."""
     try:
-        _live(_read_bootstrap())
+        _live(read_bootstrap())
     except AgentError as error:
         _report(str(error))
         return error.exit_code
@@ -40,7 +40,7 @@ def _report(message: str) -> None:
     print(" ".join(message.split()), file=sys.stderr, flush=True)
 
 
-def _read_bootstrap() -> Bootstrap:
+def read_bootstrap() -> Bootstrap:
     if not (path := os.environ.get(BOOTSTRAP_VARIABLE)):
         raise AgentError(f"{BOOTSTRAP_VARIABLE} is not set; agents are started by hosting, as with `moot run`")
     try:

@@ -51,7 +51,7 @@ _MODULES: dict[Framework, list[str]] = {
 
 class Adapter(Protocol):
     def accepts(self, candidate: object) -> bool:
-        """Whether this is one of the framework's graphs, chains or crews."""
+        """Whether this is one of the framework's graphs, chains or crews, or its model's reply."""
 
     def run(self, candidate: object, ctx: "Context") -> object:
         """Executes it, and returns its answer without the framework's wrapping."""

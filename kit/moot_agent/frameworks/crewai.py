@@ -1,17 +1,19 @@
 """CrewAI crews as agents, and the kit's model as a CrewAI LLM."""
 
+import asyncio
 import json
 import re
-from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from crewai import BaseLLM, Crew, CrewOutput
 from crewai.events.types.agent_events import AgentExecutionCompletedEvent, AgentExecutionStartedEvent
 from crewai.hooks import LLMCallHookContext, register_before_llm_call_hook, unregister_before_llm_call_hook
-from pydantic import Field
+from pydantic import Field, InstanceOf
 
 from moot_agent.context import Context
-from moot_agent.model import Message
+from moot_agent.errors import AgentError
+from moot_agent.model import FREE, Model
+from moot_shared.contracts.model import Message, ModelRequest
 
 # CrewAI substitutes these in a finished prompt, users' text included. They cross it with a Unicode noncharacter
 # after the brace, which is taken out just before the model is called.
@@ -24,15 +26,28 @@ AgentExecutionCompletedEvent.model_rebuild()
 
 
 class CrewModel(BaseLLM):
-    reply: Callable[[Sequence[Message]], str] = Field(exclude=True)
+    source: InstanceOf[Model] = Field(exclude=True)
+    _failure: AgentError | None = None
 
     def call(self, messages: Any, *args: Any, **kwargs: Any) -> str:
-        if isinstance(messages, str):
-            return self.reply([Message("user", messages)])
-        return self.reply([Message(message["role"], message["content"]) for message in messages])
+        if self._failure:  # CrewAI starts a failed task again, which would multiply the retries
+            raise self._failure
+        said = [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
+        # A crew asks for its tools in plain text, which an answer's schema would rule out.
+        has_tools = any(getattr(kwargs.get(caller), "tools", None) for caller in ("from_agent", "from_task"))
+        stop = list(self.stop_sequences) if has_tools else []
+        request = ModelRequest([Message(each["role"], each["content"]) for each in said], stop=stop)
+        try:
+            return self.source.complete(request, FREE if has_tools else None).content
+        except AgentError as error:
+            self._failure = error
+            raise
 
     async def acall(self, messages: Any, *args: Any, **kwargs: Any) -> str:
-        return self.call(messages)
+        return await asyncio.to_thread(self.call, messages, *args, **kwargs)
+
+    def supports_function_calling(self) -> bool:
+        return False
 
     def get_input_tokens_count(self, messages: Any, *args: Any, **kwargs: Any) -> int:
         """CrewAI's own estimate, without the warning that it would put in every run's log."""

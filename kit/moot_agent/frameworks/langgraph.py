@@ -10,7 +10,7 @@ from moot_agent.frameworks import langchain
 
 
 def accepts(candidate: object) -> bool:
-    return isinstance(candidate, StateGraph | Runnable)
+    return isinstance(candidate, StateGraph) or langchain.accepts(candidate)
 
 
 def run(candidate: StateGraph[Any, Any, Any, Any] | Runnable[Any, Any], ctx: Context) -> object:

@@ -9,9 +9,11 @@ from litestar.types import ASGIApp
 from moot_hosting.api.callbacks import callbacks_router
 from moot_hosting.api.channel import CHANNEL_PREFIX, channel_router
 from moot_hosting.api.examples import examples_router
+from moot_hosting.api.model import model_router
 from moot_hosting.api.runs import runs_router
 from moot_hosting.bridges.control_plane import ControlPlane
 from moot_hosting.macp.connection import Runtime
+from moot_hosting.models.endpoint import Endpoint
 from moot_hosting.providers.process import ProcessProvider
 from moot_hosting.runs.console import CALLBACK_PREFIX
 from moot_hosting.runs.desk import Desk
@@ -33,6 +35,7 @@ JWKS_PATH = "/.well-known/jwks.json"
 
 def create_app(settings: HostingSettings) -> ASGIApp:
     settings.check_runtime()
+    model = Endpoint(settings) if settings.moot_model_url else None
     data = settings.moot_data_dir.absolute()
     try:
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -54,7 +57,7 @@ def create_app(settings: HostingSettings) -> ASGIApp:
     async def lifespan() -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             stack.callback(presence.close)
-            for part in (store, minter, compiler, facilities.runtime, provider, facilities.control_plane):
+            for part in (store, minter, compiler, facilities.runtime, provider, facilities.control_plane, model):
                 if part:
                     stack.push_async_callback(part.aclose)
             if settings.moot_warm:
@@ -69,7 +72,14 @@ def create_app(settings: HostingSettings) -> ASGIApp:
     return create_service(
         "hosting",
         settings,
-        [runs_router(desk), examples_router(desk), channel_router(desk), callbacks_router(desk), jwks],
+        [
+            runs_router(desk),
+            examples_router(desk),
+            channel_router(desk),
+            model_router(desk, model),
+            callbacks_router(desk),
+            jwks,
+        ],
         lifespan=[lifespan],
         ready=facilities.runtime.check_health,
         open_prefixes=[CHANNEL_PREFIX, CALLBACK_PREFIX, JWKS_PATH],

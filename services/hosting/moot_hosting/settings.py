@@ -45,6 +45,14 @@ class HostingSettings(Settings, frozen=True, kw_only=True):
     macp_control_plane_timeout_ms: Positive = 5000
     moot_public_url: str | None = None
 
+    moot_model_url: str | None = None  # the switch: without it, every run is scripted
+    moot_model: str | None = None
+    moot_model_api_key: str | None = None
+    moot_model_answers: Literal["schema", "tool", "text"] = "schema"
+    moot_model_options: dict[str, Any] = {}
+    moot_model_retries: Annotated[int, Meta(ge=0, le=20)] = 4
+    moot_model_timeout_ms: Positive = 120_000
+
     def check_runtime(self) -> None:
         if not self.macp_runtime_address:
             raise MootError(

@@ -9,6 +9,7 @@ The channel is HTTP at `moot.channel_url`, with `moot.channel_token` as a bearer
                    Answers 204 once every agent is ready and hosting observes the session. An initiator that is a
                    `command` has yet to start the session, so it is answered at once
     POST /notes    a Note
+    POST /model    a ModelRequest, answered with a ModelReply, in a run whose `agent_execution` is llm
 """
 
 import msgspec

@@ -110,6 +110,7 @@ class Event(Sparse, frozen=True):
     agent.started, agent.exited: `participantId`, and `data` with `pid` or `exitCode`.
     message: an envelope that the runtime accepted; `participantId` sent it, and `data` is its payload.
     signal, progress: the same, for what an agent announced beside the session.
+    model.call: `participantId` called the real model; `data` has its tokens, which are null where unknown.
     run.complete, run.error: the last event, with the final `run`. A cancelled run ends with run.error.
     """
 

@@ -47,7 +47,7 @@ class Desk:
                 await self.store.put_bundle(
                     bundle, bytes(await self._compiler.get(f"/launch/bundles/{bundle}", msgspec.Raw))
                 )
-        run = _new_run(plan, label)
+        run = _new_run(plan, label, has_model=bool(self.settings.moot_model_url))
         key = idempotency_key or plan.launch.run_descriptor.execution.idempotency_key
         fingerprint = digest([run.scenario_ref, run.template_id, run.inputs])
         # A caller can choose a new key to try again, but a pack's key would pin a failure for ever.
@@ -138,7 +138,7 @@ def _with_callers_labels(launch: Launch, request: RunRequest) -> Launch:
     return replace(launch, run_descriptor=replace(descriptor, execution=execution, session=session))
 
 
-def _new_run(plan: Plan, label: str | None) -> Run:
+def _new_run(plan: Plan, label: str | None, *, has_model: bool) -> Run:
     launch = plan.launch
     agents = [(binding, plan.agents[binding.agent_ref]) for binding in launch.participant_bindings]
     return Run(
@@ -154,7 +154,7 @@ def _new_run(plan: Plan, label: str | None) -> Run:
         stale=plan.stale,
         correlation_id=correlation_id.get(),
         stream_url=f"/runs/{launch.session_id}/events",
-        agent_execution="deterministic",
+        agent_execution=(launch.scenario_meta.agent_execution or "llm") if has_model else "deterministic",
         agents=[
             RunAgent(binding.participant_id, agent.ref, binding.role, agent.framework, agent.transport_identity)
             for binding, agent in agents

@@ -1,0 +1,1 @@
+"""The real model that the operator has switched on."""

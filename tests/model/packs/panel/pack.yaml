@@ -1,0 +1,3 @@
+apiVersion: scenarios.macp.dev/v1
+kind: ScenarioPack
+metadata: {slug: panel, name: Panel}
