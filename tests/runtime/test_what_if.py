@@ -104,7 +104,7 @@ def test_both_runtimes_replay_random_sessions_alike(launch_kind, mode):
 
     embedded, real = (launch_kind(kind, MACP_MEMORY_ONLY="1") for kind in ("embedded", "real"))
     diverged = 0
-    for seed in range(int(os.environ.get("MOOT_SEQUENCES", "400")) // 16):
+    for seed in range(int(os.environ.get("MOOT_SEQUENCES", "400")) // 8):
         session = new_id()
         expected = replayed(real, seed, session)
         assert replayed(embedded, seed, session) == expected, f"seed {seed}"
