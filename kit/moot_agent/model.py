@@ -25,6 +25,7 @@ __all__ = ["FREE", "Form", "Message", "Model", "RealModel", "Script", "ScriptedM
 
 TRIES = 3
 _QUOTED_CHARACTERS = 2000
+_REASON_CHARACTERS = 400  # a small model that repeats itself would otherwise write until the call times out
 
 Line = str | Answer | ToolCall
 Script = Line | Callable[[Sequence[Message]], Line]
@@ -104,7 +105,9 @@ class RealModel(Model):
 
     def _form_of(self, request: ModelRequest) -> Form:
         if self._always_answers or any(self._answer.FORMAT in message.content for message in request.messages):
-            return Form(self._answer.schema(), self._answer.read)
+            schema = self._answer.schema()
+            schema["properties"]["reason"]["maxLength"] = _REASON_CHARACTERS
+            return Form(schema, self._answer.read)
         return FREE
 
 

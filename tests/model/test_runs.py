@@ -40,6 +40,7 @@ def test_the_shipped_agents_of_all_three_frameworks_follow_the_model(api, mock):
     assert (run["agentExecution"], reasons(run)) == ("llm", ALL_HEED_THE_MODEL)
     schemas = [body["response_format"]["json_schema"]["schema"] for body in mock.asked]
     assert [schema["required"] for schema in schemas] == [["recommendation", "confidence", "reason"]] * 3
+    assert all("maxLength" in schema["properties"]["reason"] for schema in schemas)
 
 
 def test_a_crew_does_not_start_again_on_a_model_that_has_failed(api, mock):
