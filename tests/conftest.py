@@ -16,18 +16,29 @@ os.environ.update(
 )
 
 
+# Marks for tests that run only on request, each with the variable that asks for them and what that names.
+ON_REQUEST = {
+    "real_model": ("MOOT_TEST_MODEL_URL", "an OpenAI-compatible endpoint"),
+    "cluster": ("MOOT_TEST_CLUSTER", "leave to use the Kubernetes cluster in KUBECONFIG"),
+}
+
+
 def pytest_configure(config):
-    config.addinivalue_line("markers", "real_model: needs a model at MOOT_TEST_MODEL_URL, and may be skipped anywhere")
+    for mark, (variable, what) in ON_REQUEST.items():
+        config.addinivalue_line("markers", f"{mark}: needs {variable} ({what}), and may be skipped anywhere")
 
 
-def _lacks_model(item):
-    return item.get_closest_marker("real_model") and not os.environ.get("MOOT_TEST_MODEL_URL")
+def _not_requested(item):
+    for mark, (variable, what) in ON_REQUEST.items():
+        if item.get_closest_marker(mark) and not os.environ.get(variable):
+            return f"needs {variable} ({what})"
+    return None
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    if _lacks_model(item):
-        pytest.skip("needs MOOT_TEST_MODEL_URL (an OpenAI-compatible endpoint)")
+    if why := _not_requested(item):
+        pytest.skip(why)
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +50,7 @@ def anyio_backend():
 def pytest_runtest_makereport(item, call):
     """Where every real part is meant to be installed, a skipped test is a failed one."""
     report = yield
-    if report.skipped and os.environ.get("MOOT_FORBID_SKIPS") and not _lacks_model(item):
+    if report.skipped and os.environ.get("MOOT_FORBID_SKIPS") and not _not_requested(item):
         report.outcome = "failed"
         report.longrepr = f"skipped although MOOT_FORBID_SKIPS is set: {report.longrepr[2]}"
     return report

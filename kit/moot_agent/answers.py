@@ -118,7 +118,7 @@ class Result(Answer, frozen=True):
     )
 
     status: Literal["COMPLETE", "FAIL", "DECLINE"]
-    output: str | dict[str, Any] | list[Any] = ""
+    output: str | int | float | dict[str, Any] | list[Any] = ""
     reason: str = ""
 
 

@@ -299,3 +299,8 @@ def test_a_misspelt_folder(packs, path, meant):
     packs.write(path, "a: 1")
     [warning] = packs.warnings
     assert f"did you mean '{meant}'" in warning
+
+
+def test_a_quorum_that_only_the_coordinator_could_make_up(packs):
+    govern(packs, "{threshold: {type: n_of_m, value: 2}}", QUORUM)
+    assert "2 approvals, and 1 can judge" in only(packs, "error", "mine")

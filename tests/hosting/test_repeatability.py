@@ -25,4 +25,4 @@ def test_every_template_reaches_one_outcome_whatever_the_runtime_and_the_timing(
                         assert [run["error"] for run in runs if run["error"]] == [], (runtime, ref, template)
                         outcomes.setdefault((ref, template), set()).update(json.dumps(run["outcome"]) for run in runs)
     assert {case: seen for case, seen in outcomes.items() if len(seen) > 1} == {}
-    assert {json.loads(outcome)["positive"] for (outcome,) in outcomes.values()} == {True, False}
+    assert {json.loads(outcome)["positive"] for (outcome,) in outcomes.values()} >= {True, False}

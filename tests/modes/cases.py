@@ -84,6 +84,8 @@ def play_out(case, rng):
     log = [Accepted(*kickoff) for kickoff in case.kickoffs]
     if not log and (opening := lead.opening("a case", {})):
         log.append(Accepted(case.initiator, lead.OPENS_WITH, opening))
+        for view in views.values():
+            view.opened_by_default = True
     for view in views.values():
         for kickoff in log:
             view.record(kickoff, kickoff=True)

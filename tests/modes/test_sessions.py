@@ -158,7 +158,7 @@ def test_a_handoff_is_accepted_for_a_slow_target_where_the_policy_says_so(api, s
 def test_an_answer_given_during_a_suspension_is_sent_after_the_resume(api, mode, tmp_path):
     gate = tmp_path / "gate"
     run = submit(api, mode, ann=[AGREEABLE[mode][0] | {"gate": str(gate)}])
-    until(lambda: api.get(run)["status"] == "running", what="the session")
+    until(lambda: api.log(run, "ann"), what="the question")
     api.http.post(f"/runs/{run['runId']}/suspend", json={}).raise_for_status()
     until(lambda: api.get(run)["status"] == "suspended", what="the suspension")
     gate.touch()

@@ -1,5 +1,10 @@
+import contextlib
+import itertools
+import random
 import socket
 import time
+
+_PORTS = itertools.cycle(random.SystemRandom().sample(range(12_000, 32_000), 20_000))
 
 
 def until(condition, timeout=20, what=None):
@@ -13,8 +18,10 @@ def until(condition, timeout=20, what=None):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """One below the range that the kernel hands out, so that nothing takes it between now and its use."""
+    while True:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port := next(_PORTS))):
+            return port
 
 
 def listening(port):

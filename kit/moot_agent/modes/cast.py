@@ -35,4 +35,7 @@ class Cast:
         named = self.rule("commitment", "designated_roles", [])
         if self.rule("commitment", "authority") != "designated_role" or self.initiator in named:
             return self.initiator
-        return max((name for name in self.everyone if name in named), key=self.on_kit, default=self.initiator)
+        # A coordinator is preferred, because a judge may still be thinking when the runtime has answered for it.
+        designated = (peer for peer in self.peers if peer.participant_id in named)
+        best = max(designated, key=lambda peer: (peer.on_kit, not peer.judges), default=None)
+        return best.participant_id if best else self.initiator

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
+import msgspec
 from macp_sdk import errors
 
 from moot_agent.answers import Answer
@@ -67,7 +68,8 @@ class Part(Voice):
         )
 
     def signal(self, signal_type: str, data: object) -> None:
-        self._remark("Signal", {"signal_type": signal_type, "data": data})
+        text = msgspec.json.encode(data).decode() if isinstance(data, dict) else data  # even with the key `base64`
+        self._remark("Signal", {"signal_type": signal_type, "data": text})
 
     def progress(self, done: float, total: float, message: str) -> None:
         self._remark("Progress", {"progress_token": self.me, "progress": done, "total": total, "message": message})

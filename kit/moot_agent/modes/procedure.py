@@ -35,6 +35,7 @@ class Procedure(ABC, Generic[A]):
 
     def __init__(self, cast: Cast) -> None:
         self.cast = cast
+        self.opened_by_default = False  # so the initiator has not chosen what it opened with
 
     @abstractmethod
     def opening(self, subject: str, inputs: JsonObject) -> JsonObject | None:

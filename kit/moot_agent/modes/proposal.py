@@ -107,7 +107,10 @@ class Bargaining(Procedure[Reply]):
     @property
     def _deciders(self) -> list[str]:
         """The judges whose acceptance makes the latest offer a deal."""
-        others = [name for name in self.cast.judges if name != self._offers[-1].by]
+        offer = self._offers[-1]
+        others = [name for name in self.cast.judges if name != offer.by]
+        if not others or (self.opened_by_default and len(self._ids) == 1):  # the maker's consent cannot be assumed
+            others = self.cast.judges
         return [self.cast.initiator] if self._criterion == "initiator" and self.cast.initiator in others else others
 
     @property
@@ -125,7 +128,8 @@ class Bargaining(Procedure[Reply]):
         """Round the table from the offer's maker, who comes last, and only while it could still make a better one."""
         everyone = self.cast.everyone
         after = everyone.index(self._offers[-1].by) + 1
-        order = everyone[after:] + everyone[: after if self._counters_left else after - 1]
+        asks_maker = self._counters_left or self._offers[-1].by in self._deciders
+        order = everyone[after:] + everyone[: after if asks_maker else after - 1]
         refusers = {remark.by for remark in self._refused}
         waiting = (name for name in order if name not in refusers and not self._has_accepted(name))
         return next((name for name in waiting if name in self.cast.judges), None)

@@ -48,7 +48,8 @@ class Delegation(Procedure[Result]):
     def answer(self, me: str, answer: Result) -> list[Say]:
         about = {"task_id": self._request["task_id"], "assignee": me}
         if answer.status == "COMPLETE":
-            done = Say("TaskComplete", {**about, "output": answer.output or None, "summary": answer.reason})
+            blank = answer.output in ({}, []) or not str(answer.output).strip()
+            done = Say("TaskComplete", {**about, "output": None if blank else answer.output, "summary": answer.reason})
             return [*self._taking(me), done]
         may_hand_back = self.cast.rule("assignment", "allow_reassignment_on_reject") and len(self._candidates) > 1
         if answer.status == "DECLINE" and (self._holder != me or may_hand_back):

@@ -1,5 +1,7 @@
 """An agent's part in a session that follows a Procedure: every mode but Decision."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from macp_sdk import errors
@@ -34,7 +36,7 @@ class _Turns(Part):
                 if judge and (table := procedure.question(self.me)):
                     self._answer(judge, table)
                 elif duty := procedure.duty(self.me):
-                    self._say(duty)
+                    self._say_in_time([duty], still_due=partial(self._is_due, duty))
                 elif self.me == procedure.committer and (conclusion := procedure.conclusion()):
                     self._conclude(conclusion)
                     return
@@ -56,16 +58,23 @@ class _Turns(Part):
         payload = self._procedure.opening(metadata.scenario_ref, metadata.session_context)
         if payload is None or any(kickoff.message_type == opens_with for kickoff in kickoffs):
             return kickoffs
+        self._procedure.opened_by_default = True
         return [Kickoff(opens_with, payload, sender=bootstrap.moot.initiator_id), *kickoffs]
 
     def _answer(self, judge: Judge, table: Table) -> None:
         answer = table.ANSWER.read(judge(self.context(table)))
+        self._say_in_time(self._procedure.answer(self.me, answer), lambda: bool(self._procedure.question(self.me)))
+
+    def _is_due(self, duty: Say) -> bool:
+        return self._procedure.duty(self.me) == duty
+
+    def _say_in_time(self, messages: list[Say], still_due: Callable[[], bool]) -> None:
         try:
-            self._say(*self._procedure.answer(self.me, answer))
+            self._say(*messages)
         except Refused as refusal:
             if not (self._procedure.seconds_to_answer and refusal.code == errors.INVALID_ENVELOPE):
                 raise
-            self.wait(lambda: self._procedure.question(self.me) is None)  # the runtime has answered in its place
+            self.wait(lambda: not still_due())  # the runtime has answered in its place
 
     def _say(self, *messages: Say) -> None:
         """Hears each message back, so that the procedure has moved on before it is consulted again."""

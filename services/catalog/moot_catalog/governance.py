@@ -1,6 +1,7 @@
 """Whether a policy suits the scenario that names it: can it be met, and do the hints tell the truth about it."""
 
 import functools
+import math
 from collections.abc import Iterator
 from typing import Literal
 
@@ -21,6 +22,21 @@ _Seats = tuple[tuple[str, str], ...]  # each participant's id and role
 def check_fit(policy: Policy, mode: str, seats: _Seats, at: Node, report: Report) -> None:
     for severity, finding in _findings(msgspec.json.encode(policy.rules), mode, seats) if seats else ():
         (report.flag if severity == "error" else report.warn)(at, f"the policy {quoted(policy.policy_id)} {finding}")
+
+
+def check_judges_suffice(policy: Policy, judges: int, seats: int, at: Node, report: Report) -> None:
+    """In Quorum mode a coordinator has a seat, but approves only to let a unanimous share be met."""
+    try:
+        threshold = msgspec.convert(policy.rules, QuorumRules).threshold
+    except msgspec.ValidationError:
+        return  # reported in the policy's own file
+    name = f"the policy {quoted(policy.policy_id)}"
+    if threshold.type != "percentage" and 0 < judges < threshold.value <= seats:
+        report.flag(at, f"{name} can never be met: it needs {threshold.value:g} approvals, and {judges} can judge")
+    needed = min(judges, math.ceil(threshold.value * seats / 100))
+    if threshold.type == "percentage" and needed > math.ceil(threshold.value * judges / 100):
+        share = f"{threshold.value:g}% of all {seats} participants, coordinators included"
+        report.warn(at, f"{name} needs {needed} of the {judges} judges, being {share}; use a count to need fewer")
 
 
 def check_hints(policy: Policy, hints: Node, report: Report) -> None:

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from moot_catalog.agents import BundledAgent
 from moot_catalog.drafts import Draft, VariantDraft
-from moot_catalog.governance import check_fit, check_hints
-from moot_catalog.modes import ANY_MODE, DECISION
+from moot_catalog.governance import check_fit, check_hints, check_judges_suffice
+from moot_catalog.modes import ANY_MODE, DECISION, QUORUM
 from moot_catalog.nodes import Report, problem, quoted
 from moot_catalog.policies import RESERVED, hints_for
 from moot_catalog.shelves import Shelf
@@ -94,6 +94,10 @@ def _link_variant(draft: VariantDraft, lookup: Lookup, report: Report) -> Runnab
         report.warn(draft.agent_refs[0], "every participant is a coordinator, so nobody judges the case; add an agent")
     if policy:
         check_fit(policy, draft.mode, draft.cast.seats, draft.policy, report)
+        if draft.mode == QUORUM and draft.variant and not faults:
+            judging = {each.agent.ref for each in agents if each.agent.judges}
+            judges = sum(participant.agent_ref in judging for participant in draft.variant.launch.participants)
+            check_judges_suffice(policy, judges, len(draft.cast.seats), draft.policy, report)
         check_hints(policy, draft.hints, report)
     if faults:
         return refusal_for(list(faults), next(iter(faults.values())))
