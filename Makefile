@@ -3,8 +3,9 @@ SUITABLE := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
 PYTHON ?= python3 python3.13 python3.12 python3.11 python
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 
-.PHONY: run install test test-protocol test-tools test-model lint bench constraints
+.PHONY: run install test test-protocol test-tools test-model lint bench images constraints
 
 run: $(INSTALLED)
 	@$(BIN)/moot run fraud/high-value-new-device
@@ -33,6 +34,9 @@ bench: $(INSTALLED)
 	$(BIN)/python -m bench.runs
 	$(BIN)/python -m bench.scale
 	$(BIN)/python -m bench.routes $(if $(YARDSTICK),--yardstick "$(YARDSTICK)")
+
+images:
+	for part in catalog compiler hosting; do docker build --target $$part --tag moot-$$part:$(VERSION) . || exit; done
 
 # Pins what is missing and keeps the other pins. `make constraints UPGRADE=1` moves them all.
 constraints: | $(BIN)/uv
