@@ -4,7 +4,7 @@ import asyncio
 import errno
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 import uvicorn
@@ -37,11 +37,10 @@ def url_of(listener: socket.socket) -> str:
 
 
 @asynccontextmanager
-async def serving(app: App, listener: socket.socket, stop_first: App | None = None) -> AsyncIterator[None]:
-    """`stop_first` starts before the server and also stops before it, which uvicorn's own `serve` cannot arrange.
-
-    Hosting needs that: it ends its runs, and with them their streams, while it can still be reached.
-    """
+async def serving(
+    app: App, listener: socket.socket, drain: Callable[[], Awaitable[None]] | None = None
+) -> AsyncIterator[None]:
+    """`drain` runs before the server stops, which uvicorn's own `serve` cannot arrange."""
     config = uvicorn.Config(
         app,
         http="httptools",
@@ -60,10 +59,12 @@ async def serving(app: App, listener: socket.socket, stop_first: App | None = No
     config.load()
     server = uvicorn.Server(config)
     server.lifespan = config.lifespan_class(config)
-    async with AsyncExitStack() as last, lifespan(stop_first) if stop_first else nullcontext():
+    async with AsyncExitStack() as last:
         await server.startup([listener])
         last.push_async_callback(server.shutdown)
         last.callback(asyncio.create_task(server.main_loop()).cancel)
+        if drain:
+            last.push_async_callback(drain)
         yield
 
 

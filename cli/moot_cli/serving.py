@@ -43,11 +43,8 @@ async def service(stop: Stop, name: str, env: Mapping[str, str]) -> int:
         listener = cleanup.enter_context(listen(settings.host, settings.port))
         bound = type(settings).from_env({**env, "PORT": str(listener.getsockname()[1])})
         app = import_module(f"moot_{name}.app").create_app(bound)
-        if name == "hosting":
-            await cleanup.enter_async_context(serving(app, listener, stop_first=app))
-        else:
-            await cleanup.enter_async_context(lifespan(app))
-            await cleanup.enter_async_context(serving(app, listener))
+        await cleanup.enter_async_context(lifespan(app))
+        await cleanup.enter_async_context(serving(app, listener, app.drain if name == "hosting" else None))
         gc.freeze()
         Output(stderr=True).say(f"Moot's {name} service is up at {url_of(listener)}")
         await stop

@@ -49,8 +49,9 @@ async def local_stack(env: Mapping[str, str]) -> AsyncIterator[Stack]:
         compiler = create_compiler(CompilerSettings.from_env(wired))
         await cleanup.enter_async_context(lifespan(catalog))
         await cleanup.enter_async_context(lifespan(compiler))
+        await cleanup.enter_async_context(lifespan(hosting))
         app = router(settings, catalog, compiler, hosting)
-        await cleanup.enter_async_context(serving(app, listener, stop_first=hosting))
+        await cleanup.enter_async_context(serving(app, listener, hosting.drain))
         gc.freeze()
         yield stack
 

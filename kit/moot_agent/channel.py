@@ -1,6 +1,8 @@
 """The agent's line to hosting. It uses http.client, which costs a forked agent next to nothing."""
 
+import contextlib
 import http.client
+import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,6 +17,11 @@ from moot_shared.errors import ErrorBody
 TIMEOUT_SECONDS = 60
 _BUNDLE = msgspec.json.Decoder(Bundle)
 _REPLY = msgspec.json.Decoder(ModelReply)
+_PAUSES = (0.1, 0.2, 0.5, *[1] * 60)
+
+
+class _Away(AgentError):
+    pass
 
 
 class Channel:
@@ -39,6 +46,14 @@ class Channel:
     def _call(
         self, method: str, path: str, body: bytes | None = None, timeout: float | None = TIMEOUT_SECONDS
     ) -> bytes:
+        """A replica that is stopping, or has lost its store, is no reason to fail: another one answers soon."""
+        for pause in _PAUSES:
+            with contextlib.suppress(_Away):
+                return self._call_once(method, path, body, timeout)
+            time.sleep(pause)
+        return self._call_once(method, path, body, timeout)
+
+    def _call_once(self, method: str, path: str, body: bytes | None, timeout: float | None) -> bytes:
         kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
         connection = kind(self._url.netloc, timeout=timeout)
         try:
@@ -46,11 +61,12 @@ class Channel:
             response = connection.getresponse()
             answer = response.read()
         except (OSError, http.client.HTTPException) as error:
-            raise AgentError(f"cannot reach hosting at {self._url.netloc} for {method} {path}: {error}") from error
+            raise _Away(f"cannot reach hosting at {self._url.netloc} for {method} {path}: {error}") from error
         finally:
             connection.close()
         if response.status >= 300:
-            raise AgentError(f"hosting answered {method} {path} with {response.status}: {_explanation(answer)}")
+            fault = _Away if response.status == http.client.SERVICE_UNAVAILABLE else AgentError
+            raise fault(f"hosting answered {method} {path} with {response.status}: {_explanation(answer)}")
         return answer
 
 

@@ -2,6 +2,7 @@
 
 import ipaddress
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
@@ -27,7 +28,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         values: dict[str, Any] = {}
         for field in msgspec.structs.fields(cls):
             name = field.name.upper()
-            if text := env.get(name):
+            if text := env.get(name) or _from_file(env, f"{name}_FILE"):
                 try:
                     values[field.name] = _parse(text, field.type)
                 except (ValueError, msgspec.ValidationError) as error:
@@ -52,6 +53,14 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return False
+
+
+def _from_file(env: Mapping[str, str], variable: str) -> str | None:
+    """Secrets are usually mounted as files."""
+    try:
+        return Path(env[variable]).read_text().strip() if env.get(variable) else None
+    except (OSError, ValueError) as error:
+        raise MootError(Code.INVALID_CONFIG, f"{variable} names a file that cannot be read: {error}") from error
 
 
 def _parse(text: str, kind: type) -> object:

@@ -2,24 +2,27 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
 
 from litestar import get
-from litestar.types import ASGIApp
 
 from moot_hosting.api.callbacks import callbacks_router
 from moot_hosting.api.channel import CHANNEL_PREFIX, channel_router
+from moot_hosting.api.draining import Draining
 from moot_hosting.api.examples import examples_router
 from moot_hosting.api.model import model_router
 from moot_hosting.api.runs import runs_router
 from moot_hosting.bridges.control_plane import ControlPlane
 from moot_hosting.macp.connection import Runtime
 from moot_hosting.models.endpoint import Endpoint
+from moot_hosting.providers.contract import Provider
 from moot_hosting.providers.process import ProcessProvider
 from moot_hosting.runs.console import CALLBACK_PREFIX
 from moot_hosting.runs.desk import Desk
 from moot_hosting.runs.facilities import Facilities
 from moot_hosting.runs.worker import Worker
 from moot_hosting.settings import HostingSettings
+from moot_hosting.store.contract import Store
 from moot_hosting.store.presence import Presence
 from moot_hosting.store.sqlite import SqliteStore
 from moot_hosting.tokens.auth_service import AuthService
@@ -33,7 +36,7 @@ from moot_shared.web import create_service
 JWKS_PATH = "/.well-known/jwks.json"
 
 
-def create_app(settings: HostingSettings) -> ASGIApp:
+def create_app(settings: HostingSettings) -> Draining:
     settings.check_runtime()
     model = Endpoint(settings) if settings.moot_model_url else None
     data = settings.moot_data_dir.absolute()
@@ -41,13 +44,11 @@ def create_app(settings: HostingSettings) -> ASGIApp:
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         minter = _minter(settings)
         presence = Presence(data / "hosts")
-        store = SqliteStore(data / "runs.db", presence)
+        store = _store(settings, presence)
     except OSError as error:
         message = f"cannot use {data} as the data folder ({error}); choose another with MOOT_DATA_DIR or --data-dir"
         raise MootError(Code.INVALID_CONFIG, message) from error
-    provider = ProcessProvider(
-        presence.folder, fork=settings.moot_provider == "fork", inherited=settings.moot_agent_env
-    )
+    provider = _provider(settings, presence)
     facilities = Facilities(settings, store, minter, Runtime(settings), provider, _control_plane(settings))
     compiler = ServiceClient("the compiler", settings.compiler_url, settings.neighbour_key)
     worker = Worker(facilities)
@@ -60,16 +61,28 @@ def create_app(settings: HostingSettings) -> ASGIApp:
             for part in (store, minter, compiler, facilities.runtime, provider, facilities.control_plane, model):
                 if part:
                     stack.push_async_callback(part.aclose)
-            if settings.moot_warm:
+            presence.sweep()
+            await store.open()
+            if settings.moot_warm and isinstance(provider, ProcessProvider):
                 provider.warm_installed()
             async with worker.working():
                 yield
+
+    async def ready() -> None:
+        if worker.draining:
+            raise MootError(Code.SERVICE_UNAVAILABLE, "hosting is stopping")
+        await store.ping()
+        await facilities.runtime.check_health()
+
+    async def drain() -> None:
+        await worker.drain()
+        desk.close()
 
     @get(JWKS_PATH, summary="The keys that the runtime checks hosting's tokens with")
     async def jwks() -> JsonObject:
         return minter.jwks()
 
-    return create_service(
+    service = create_service(
         "hosting",
         settings,
         [
@@ -81,16 +94,35 @@ def create_app(settings: HostingSettings) -> ASGIApp:
             jwks,
         ],
         lifespan=[lifespan],
-        ready=facilities.runtime.check_health,
+        ready=ready,
         open_prefixes=[CHANNEL_PREFIX, CALLBACK_PREFIX, JWKS_PATH],
     )
+    return Draining(service, drain)
+
+
+def _store(settings: HostingSettings, presence: Presence) -> Store:
+    if not settings.redis_url:
+        return SqliteStore(settings.moot_data_dir / "runs.db", presence)
+    from moot_hosting.store.redis import RedisStore  # a tenth of a second that a laptop need not pay
+
+    return RedisStore(settings.redis_url, settings.moot_lease_ms)
+
+
+def _provider(settings: HostingSettings, presence: Presence) -> Provider:
+    if settings.moot_provider == "jobs":
+        from moot_hosting.providers.jobs import JobProvider
+
+        return JobProvider(settings)
+    return ProcessProvider(presence.folder, fork=settings.moot_provider == "fork", inherited=settings.moot_agent_env)
 
 
 def _minter(settings: HostingSettings) -> Minter:
     if url := settings.macp_auth_service_url:
         return AuthService(url, settings.macp_auth_service_api_key, settings.macp_auth_service_timeout_ms)
     key_file = settings.moot_signing_key_file or ensure_key(settings.moot_data_dir / "signing-key.pem")
-    return OwnKey(key_file, settings.macp_auth_issuer, settings.macp_auth_audience)
+    return OwnKey(
+        key_file, settings.macp_auth_issuer, settings.macp_auth_audience, map(Path, settings.moot_published_key_files)
+    )
 
 
 def _control_plane(settings: HostingSettings) -> ControlPlane | None:

@@ -50,6 +50,10 @@ def cancelled(reason: str) -> MootError:
     return MootError(Code.RUN_CANCELLED, reason)
 
 
+def host_died(run: Run) -> str:
+    return f"hosting died, or lost its store, while the run was {run.status}; start it again"
+
+
 def committed(run: Run, transcript: list[Event]) -> Outcome | None:
     """What the session decided, where the transcript holds a Commitment."""
     for event in transcript:

@@ -1,3 +1,4 @@
+import math
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -5,6 +6,7 @@ import msgspec
 from msgspec import Meta
 from platformdirs import user_data_path
 
+from moot_shared.contracts.agent import Framework
 from moot_shared.errors import Code, MootError
 from moot_shared.settings import Settings
 
@@ -15,15 +17,29 @@ class HostingSettings(Settings, frozen=True, kw_only=True):
     compiler_url: str = "http://127.0.0.1:3002"
     moot_data_dir: Path = msgspec.field(default_factory=lambda: user_data_path("moot"))
 
+    redis_url: str | None = None
+    moot_lease_ms: Annotated[int, Meta(ge=500)] = 15_000
+    moot_drain_seconds: Annotated[float, Meta(ge=0)] | None = None
+    moot_retention_hours: Annotated[float, Meta(gt=0)] | None = None
+
     # Each live run holds one stream to the runtime, and a connection carries 128.
     moot_run_slots: Annotated[int, Meta(gt=0, le=100)] = 8
     moot_queue_limit: Positive = 1000
     moot_start_timeout_ms: Positive = 120_000
     auto_bootstrap_example_agents: bool = True
 
-    moot_provider: Literal["fork", "exec"] = "fork"
+    moot_provider: Literal["fork", "exec", "jobs"] = "fork"
+    moot_channel_url: str | None = None
     moot_warm: bool = True
     moot_agent_env: tuple[str, ...] = ()
+
+    moot_jobs_api_url: str = "https://kubernetes.default.svc"
+    moot_jobs_namespace: str = ""
+    moot_jobs_image: str = ""
+    moot_jobs_framework_images: dict[Framework, str] = {}
+    moot_jobs_labels: dict[str, str] = {}
+    moot_jobs_pod: dict[str, Any] = {}
+    moot_jobs_container: dict[str, Any] = {}
 
     macp_runtime_address: str = ""
     macp_runtime_tls: bool = True
@@ -34,6 +50,7 @@ class HostingSettings(Settings, frozen=True, kw_only=True):
     macp_auth_issuer: str = "moot"
     macp_auth_audience: str = "macp-runtime"
     moot_signing_key_file: Path | None = None
+    moot_published_key_files: tuple[str, ...] = ()
     macp_auth_service_url: str | None = None
     macp_auth_service_api_key: str | None = None
     macp_auth_service_timeout_ms: Positive = 5000
@@ -68,9 +85,19 @@ class HostingSettings(Settings, frozen=True, kw_only=True):
             raise MootError(Code.INVALID_CONFIG, f"MACP_RUNTIME_CA_FILE is not a file: {self.macp_runtime_ca_file}")
 
     @property
+    def drain_seconds(self) -> float:
+        """On a laptop, Ctrl-C means now."""
+        return (25 if self.redis_url else 0) if self.moot_drain_seconds is None else self.moot_drain_seconds
+
+    @property
+    def retention_seconds(self) -> float:
+        """Redis keeps everything in memory, so there it must have a bound."""
+        return (self.moot_retention_hours or (168 if self.redis_url else math.inf)) * 3600
+
+    @property
     def channel_url(self) -> str:
-        """Where this process's own agents reach it."""
-        return f"{self._local_url}/channel"
+        """Where agents reach hosting."""
+        return f"{(self.moot_channel_url or self._local_url).rstrip('/')}/channel"
 
     @property
     def public_url(self) -> str:

@@ -106,6 +106,7 @@ class Event(Sparse, frozen=True):
     """One entry in a run's stream.
 
     run.queued, run.starting, run.running, run.suspended, run.resumed: the status changed.
+    run.adopted: another hosting process goes on with the run.
     run.registered, run.degraded: the control plane took the run; a side service failed.
     agent.started, agent.exited: `participantId`, and `data` with `pid` or `exitCode`.
     message: an envelope that the runtime accepted; `participantId` sent it, and `data` is its payload.

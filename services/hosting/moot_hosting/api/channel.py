@@ -35,8 +35,10 @@ def channel_router(desk: Desk) -> Router:
         await store.post(caller.run.run_id, Ready(caller.participant_id))
         if caller.agent.command and caller.participant_id == caller.plan.launch.initiator.participant_id:
             return  # it has yet to start the session that the others wait for
-        if (run := await desk.started(caller.run)).status == "starting" or run.ended:
+        if (run := await desk.started(caller.run)).ended:
             raise MootError(Code.RUN_ENDED, "the run ended before it began")
+        if run.status == "starting":
+            raise MootError(Code.SERVICE_UNAVAILABLE, "this hosting process is stopping; ask again")
 
     @post("/notes", status_code=204)
     async def notes(request: Request[Any, Any, Any]) -> None:

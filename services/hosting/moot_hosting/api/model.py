@@ -10,6 +10,7 @@ from moot_hosting.api.channel import CHANNEL_PREFIX, bearer_token
 from moot_hosting.models.endpoint import Endpoint
 from moot_hosting.runs.desk import Desk
 from moot_hosting.runs.grants import channel_caller
+from moot_hosting.store.contract import patiently
 from moot_hosting.store.mail import Remark
 from moot_shared.contracts.model import ModelReply, ModelRequest
 from moot_shared.contracts.wire import JsonObject
@@ -24,10 +25,10 @@ def model_router(desk: Desk, endpoint: Endpoint | None) -> Router:
         if caller.run.agent_execution != "llm":
             raise MootError(Code.FORBIDDEN, "this run is deterministic, so its agents may not call a model")
         if endpoint is None:
-            raise MootError(Code.SERVICE_UNAVAILABLE, "this hosting process has no model: set MOOT_MODEL_URL on all")
+            raise MootError(Code.INVALID_CONFIG, "this hosting process has no model: set MOOT_MODEL_URL on all")
 
         async def report(event_type: str, data: JsonObject) -> None:
-            await desk.store.post(caller.run.run_id, Remark(event_type, caller.participant_id, data))
+            await patiently(lambda: desk.store.post(caller.run.run_id, Remark(event_type, caller.participant_id, data)))
 
         calling = asyncio.create_task(endpoint.complete(await read_json(request, ModelRequest), report))
         ending = asyncio.create_task(desk.wait(caller.run, math.inf))  # nobody pays for a run that is over
@@ -38,7 +39,8 @@ def model_router(desk: Desk, endpoint: Endpoint | None) -> Router:
             ending.cancel()
         if calling in done:
             return calling.result()
-        ending.result()
+        if not ending.result().ended:
+            raise MootError(Code.SERVICE_UNAVAILABLE, "this hosting process is stopping; ask again")
         raise MootError(Code.RUN_ENDED, "the run ended before the model answered")
 
     return Router(CHANNEL_PREFIX, route_handlers=[model], include_in_schema=False)

@@ -17,6 +17,7 @@ from macp.v1 import core_pb2, core_pb2_grpc, envelope_pb2
 from moot_hosting.macp.transcript import session_of
 from moot_hosting.settings import HostingSettings
 from moot_shared.errors import Code, MootError
+from moot_shared.settings import is_loopback
 
 CALL_SECONDS = 10
 
@@ -61,6 +62,7 @@ class Connection:
             calls = {feed: await self._start_watch(feed, token) for feed in _FEEDS}
             # A refusal would show on a stream only later, and then look like a broken connection.
             await self.call("ListSessions", core_pb2.ListSessionsRequest(page_size=1), token)
+            await self._require_authentication()
         except BaseException:
             await self._channel.close()
             raise
@@ -122,6 +124,18 @@ class Connection:
         finally:
             call.cancel()
         raise self._runtime.broke("it closed the session's stream")
+
+    async def _require_authentication(self) -> None:
+        """A runtime that lacks its issuer or keys starts all the same, and then takes any text for an identity."""
+        if is_loopback(self._runtime.address.rpartition(":")[0]):
+            return
+        request, refused = core_pb2.ListSessionsRequest(page_size=1), (grpc.StatusCode.UNAUTHENTICATED,)
+        if await self.call("ListSessions", request, "moot-made-up-token", absent=refused) is not None:
+            raise MootError(
+                Code.RUNTIME_UNAVAILABLE,
+                f"the runtime at {self._runtime.address} accepts a made-up token, so anyone could vote as any agent; "
+                "give it MACP_AUTH_ISSUER and MACP_AUTH_JWKS_URL",
+            )
 
     async def _start_watch(self, feed: str, token: str) -> Any:
         call = getattr(self._stub, feed)(getattr(core_pb2, f"{feed}Request")(), metadata=_bearer(token))

@@ -1,10 +1,12 @@
 """Making sure that the runtime holds the rules that a run was compiled with."""
 
+from typing import Any
+
 import grpc
 import msgspec
 from macp.v1 import policy_pb2
 
-from moot_hosting.macp.connection import Connection
+from moot_hosting.macp.connection import RESOLVED, Connection
 from moot_shared.contracts.policy import Policy
 from moot_shared.errors import Code, MootError
 
@@ -37,15 +39,26 @@ async def ensure_policy(connection: Connection, policy: Policy, token: str, *, r
     return held
 
 
-async def _register(connection: Connection, policy: Policy, token: str) -> Policy | None:
-    descriptor = policy_pb2.PolicyDescriptor(
-        policy_id=policy.content_id,
+async def confirm_commitment(connection: Connection, session_id: str, policy: Policy, token: str) -> None:
+    """Raises unless the session's history, replayed under these rules, ends in its commitment."""
+    request = policy_pb2.WhatIfReplayRequest(session_id=session_id, candidate=_descriptor(policy, policy.policy_id))
+    if (await connection.call("WhatIfReplay", request, token)).candidate.state != RESOLVED:
+        message = "the runtime restarted, forgot the policy, and accepted a commitment that it forbids; start again"
+        raise MootError(Code.RUNTIME_UNAVAILABLE, message)
+
+
+def _descriptor(policy: Policy, policy_id: str) -> Any:
+    return policy_pb2.PolicyDescriptor(
+        policy_id=policy_id,
         mode=policy.mode,
         description=policy.description,
         rules=msgspec.json.encode(policy.rules).decode(),
         schema_version=policy.schema_version,
     )
-    request = policy_pb2.RegisterPolicyRequest(policy_descriptor=descriptor)
+
+
+async def _register(connection: Connection, policy: Policy, token: str) -> Policy | None:
+    request = policy_pb2.RegisterPolicyRequest(policy_descriptor=_descriptor(policy, policy.content_id))
     if (answer := await connection.call("RegisterPolicy", request, token, absent=_READ_ONLY)) is None:
         return None
     # A refusal may only mean that another run got there first.

@@ -89,7 +89,7 @@ class Endpoint:
         }
         await report("model.call", call)
         if failure:
-            raise MootError(Code.SERVICE_UNAVAILABLE, f"the model '{self._settings.moot_model}' {failure}")
+            raise MootError(Code.MODEL_FAILED, f"the model '{self._settings.moot_model}' {failure}")
         return reply
 
     async def _post(self, request: ModelRequest) -> ModelReply:

@@ -7,10 +7,11 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
+from moot_hosting.providers.contract import OnOutput, Placement
 from moot_hosting.providers.template import Child, Template
 from moot_shared.contracts.agent import Framework
 from moot_shared.contracts.bootstrap import BOOTSTRAP_VARIABLE
@@ -38,7 +39,7 @@ _MODULE_OF: dict[Framework, str] = {
 
 
 class AgentProcess:
-    def __init__(self, template: Template, bootstrap: bytes, on_output: Callable[[bytes], None]) -> None:
+    def __init__(self, template: Template, bootstrap: bytes, on_output: OnOutput) -> None:
         self._folder = Path(tempfile.mkdtemp(dir=template.folder))
         self._on_output = on_output
         home, bootstrap_file, output = self._folder / "home", self._folder / "bootstrap.json", self._folder / "output"
@@ -77,6 +78,9 @@ class AgentProcess:
         await asyncio.to_thread(shutil.rmtree, self._folder, ignore_errors=True)
         return code
 
+    async def leave(self) -> None:
+        await self.stop()
+
     def _read(self) -> bool:
         try:
             chunk = os.read(self._output, 65536)
@@ -90,6 +94,9 @@ class AgentProcess:
 
 
 class ProcessProvider:
+    outlives_hosting = False
+    leave_seconds = 1.0
+
     def __init__(self, folder: Path, *, fork: bool, inherited: Iterable[str]) -> None:
         self._folder = folder
         self._fork = fork and sys.platform == "linux"
@@ -106,8 +113,11 @@ class ProcessProvider:
         for template in [self._template(framework) for framework in frameworks]:
             await template.ready()
 
-    def start(self, framework: Framework, bootstrap: bytes, on_output: Callable[[bytes], None]) -> AgentProcess:
-        return AgentProcess(self._template(framework), bootstrap, on_output)
+    def start(self, placement: Placement, bootstrap: bytes, on_output: OnOutput) -> AgentProcess:
+        return AgentProcess(self._template(placement.framework), bootstrap, on_output)
+
+    def adopt(self, placement: Placement, on_output: OnOutput) -> None:
+        """Another process's agents died with it."""
 
     async def aclose(self) -> None:
         await asyncio.gather(*(template.aclose() for template in self._templates.values()))

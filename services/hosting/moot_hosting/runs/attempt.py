@@ -16,8 +16,10 @@ from moot_hosting.runs.facilities import Facilities
 from moot_hosting.runs.grants import grant_channels
 from moot_hosting.runs.journal import Journal
 from moot_hosting.runs.observer import Observer
-from moot_hosting.store.mail import NoDecision, Ready, Remark, Resume, Suspend, mailbox
-from moot_hosting.store.records import Claim
+from moot_hosting.runs.post import Post
+from moot_hosting.store.contract import patiently
+from moot_hosting.store.mail import Mail, NoDecision, Ready, Resume, Suspend
+from moot_hosting.store.records import Claim, Disowned
 from moot_hosting.tokens.scopes import RunTokens, mint_for_run
 from moot_shared.contracts.bootstrap import Bootstrap, Undecided
 from moot_shared.contracts.launch import Binding
@@ -32,77 +34,139 @@ _TOKEN_MARGIN_SECONDS = 60
 
 class Attempt:
     def __init__(self, facilities: Facilities, claim: Claim) -> None:
+        self.claim = claim
         self._facilities = facilities
         self._plan = claim.plan
         self._journal = Journal(facilities.store, claim)
         self._ending = Ending()
-        self._crew = Crew(claim.plan, self._journal, self._ending)
+        self._post = Post(facilities.store, self._journal)
         self._authority: tuple[Connection, str] | None = None  # for cancelling, once there may be a session
         self._observer: Observer | None = None
         self._recording: asyncio.Task[None] | None = None
-        self._mail_read = 0
+        self._leaving = False  # the run goes on, in other hands
         start = claim.plan.launch.initiator.session_start
         longest_ms = facilities.settings.moot_start_timeout_ms + start.ttl_ms + (start.max_suspend_ms or 0)
         self._longest_seconds = math.ceil(longest_ms / 1000)
+        self._crew = Crew(claim.plan, self._journal, self._ending, facilities.provider, self._longest_seconds)
 
     async def run(self) -> None:
-        conducting = self._ending.start(self._conduct())
-        self._ending.start(self._follow_mail())
-        ending = await self._ending.wait()
-        conducting.cancel()
-        try:
-            ending = await self._close_session(ending)
-        finally:
-            await self._ending.stop_tasks()
-            await self._crew.stop()
-        for mail in await self._facilities.store.mail(self._journal.run.run_id, self._mail_read):
-            if isinstance(mail, Remark):
-                await self._journal.note(mail.event_type, mail.participant_id, mail.data)
-        await self._journal.finish(ending)
-        log.info("run %s %s", self._journal.run.run_id, self._journal.run.status)
+        journal = self._journal
+        async with journal.writing(self.disown):
+            conducting = self._ending.start(self._conduct())
+            try:
+                ending = await self._ending.wait()
+                conducting.cancel()
+                if not self._leaving:
+                    ending = await self._close_session(ending)
+            finally:
+                await self._ending.stop_tasks()
+                await (self._crew.leave() if self._leaving else self._crew.stop())
+            if not self._leaving:
+                await self._post.record_rest()
+                journal.finish(ending)
+        if self._leaving:
+            await patiently(lambda: self._facilities.store.release(self.claim))
+        log.info("run %s %s", journal.run.run_id, "is left to another process" if self._leaving else journal.run.status)
 
     def interrupt(self, reason: MootError) -> None:
         self._ending.settle(reason)
 
+    def hand_over(self) -> None:
+        """Where the agents can outlive this process, leave the run to another."""
+        if self._can_change_hands and not self._ending.settled:
+            self._leaving = True
+            self.interrupt(MootError(Code.HOST_LOST, "it was handed over"))
+
+    def disown(self, loss: Disowned) -> None:
+        if loss.taken_over:
+            self.hand_over()
+        self.interrupt(MootError(Code.HOST_LOST, f"the run {loss}"))
+
+    @property
+    def _can_change_hands(self) -> bool:
+        return self._facilities.provider.outlives_hosting and self._journal.run.status in ("running", "suspended")
+
     async def _conduct(self) -> None:
-        await self._journal.advance("starting")
-        seconds = self._facilities.settings.moot_start_timeout_ms / 1000
         self._ending.start(self._outlast_no_token())
-        try:
-            async with asyncio.timeout(seconds):
-                recording = await self._start()
-        except TimeoutError as error:
-            message = f"{self._crew.lateness()} within {seconds:g} s (MOOT_START_TIMEOUT_MS)"
-            raise MootError(Code.AGENT_ATTACH_FAILED, message) from error
-        await asyncio.shield(recording)
+        await (self._begin() if self._journal.run.status == "queued" else self._take_over())
+        if self._recording:
+            await asyncio.shield(self._recording)
         await self._crew.let_leave()
         silent = ", ".join(lifecycle.unheard(self._journal.run, self._plan))
         overtaken = MootError(Code.RUN_TIMED_OUT, f"a commitment was made without {silent}, which never answered")
         self._ending.settle(self._decision() or overtaken)
 
-    async def _start(self) -> asyncio.Task[None]:
+    async def _begin(self) -> None:
+        """No agent starts before the store has `starting` from this claim, so a run that is still queued has none."""
+        if self.claim.cancel_reason:
+            raise lifecycle.cancelled(self.claim.cancel_reason)
+        self._journal.advance("starting")
+        self._ending.start(self._post.follow(self._on_mail))
+        seconds = self._facilities.settings.moot_start_timeout_ms / 1000
+        try:
+            async with asyncio.timeout(seconds):
+                await self._start()
+        except TimeoutError as error:
+            message = f"{self._crew.lateness()} within {seconds:g} s (MOOT_START_TIMEOUT_MS)"
+            raise MootError(Code.AGENT_ATTACH_FAILED, message) from error
+
+    async def _take_over(self) -> None:
+        """Go on with a run whose agents are still there. End any other, by what the runtime has to show."""
+        journal, reason = self._journal, self.claim.cancel_reason
+        self._crew.adopt()
+        events = await patiently(lambda: self._facilities.store.events(journal.run.run_id))
+        journal.transcript += [event for event in events if event.type == "message"]
+        no_decision = await self._post.catch_up(events)
+        if self._decision():
+            return
+        lost = lifecycle.cancelled(reason) if reason else MootError(Code.HOST_LOST, lifecycle.host_died(journal.run))
+        goes_on = self._can_change_hands and not reason
+        try:
+            _, observer, policy = await self._connect()
+        except MootError as error:
+            raise error if goes_on else lost from None
+        observer.doubted = policy if self._plan.policy else None  # a reserved policy survives a restart
+        if not goes_on:
+            raise lost
+        journal.note("run.adopted", None, {})
+        self._ending.start(observer.follow_news())
+        self._ending.start(self._post.follow(self._on_mail))
+        self._observe(observer)
+        await observer.catch_up()
+        self._crew.mind(observer)
+        if no_decision:
+            await self._on_mail(no_decision)
+
+    async def _start(self) -> None:
         """Everything that can fail without an agent comes before the first agent."""
         facilities, crew = self._facilities, self._crew
-        tokens = await self._mint()
-        connection = await facilities.runtime.connect(tokens.observer)
-        observer = self._observer = Observer(connection, tokens.observer, self._journal)
+        tokens, observer, policy = await self._connect()
         self._ending.start(observer.follow_news())
-        policy = await self._policy(connection, tokens.registrar)
         await facilities.provider.prepare(agent.imports for agent in self._plan.agents.values())
         await console.register(facilities, self._journal, self._plan)
-        self._authority = (connection, tokens.canceller)
-        await self._spawn(policy, tokens, observer)
+        await self._spawn(policy, tokens)
+        crew.mind(observer)
 
         await crew.initiator.ready.wait()
         if crew.initiator.agent.command:
             await observer.session_exists()
-        recording = self._recording = self._ending.start(observer.record())
-        self._ending.start(observer.poll_state())
+        self._observe(observer)
         await observer.has_seen()
         await console.await_binding(facilities, self._journal, self._plan)
         await crew.all_ready()
-        await self._journal.advance("running")  # which is what the agents are waiting for
-        return recording
+        self._journal.advance("running")  # which is what the agents are waiting for
+
+    async def _connect(self) -> tuple[RunTokens, Observer, Policy]:
+        tokens = await self._mint()
+        connection = await self._facilities.runtime.connect(tokens.observer)
+        policy = await self._policy(connection, tokens.registrar)
+        self._authority = (connection, tokens.canceller)
+        self._observer = Observer(connection, tokens.observer, self._journal)
+        return tokens, self._observer, policy
+
+    def _observe(self, observer: Observer) -> None:
+        self._recording = self._ending.start(observer.record())
+        self._ending.start(observer.poll_state())
 
     async def _mint(self) -> RunTokens:
         settings = self._facilities.settings
@@ -120,7 +184,7 @@ class Attempt:
         register = self._facilities.settings.register_policies_on_launch
         return await ensure_policy(connection, self._plan.policy, token, register=register)
 
-    async def _spawn(self, policy: Policy, tokens: RunTokens, observer: Observer) -> None:
+    async def _spawn(self, policy: Policy, tokens: RunTokens) -> None:
         run, runtime = self._journal.run, self._facilities.runtime
         channel_url = self._facilities.settings.channel_url
         where = Whereabouts(runtime.address, runtime.secure, runtime.root_certificates, channel_url)
@@ -130,25 +194,18 @@ class Attempt:
             name = binding.participant_id
             return bootstrap(run, self._plan, binding, policy, where, tokens.agents[name], channels[name])
 
-        self._crew.spawn(self._facilities.provider, tell, observer)
+        await self._journal.stored()
+        self._crew.spawn(tell)
 
-    async def _follow_mail(self) -> None:
-        store, run_id = self._facilities.store, self._journal.run.run_id
-        with store.wakeups.watch(mailbox(run_id)) as changed:
-            while True:
-                for mail in await store.mail(run_id, self._mail_read):
-                    self._mail_read += 1
-                    match mail:
-                        case Ready(participant_id):
-                            self._crew.seats[participant_id].ready.set()
-                        case Remark(event_type, participant_id, data):
-                            await self._journal.note(event_type, participant_id, data)
-                        case NoDecision(note):
-                            self._crew.dismissed = True
-                            self._ending.start(self._end_undecided(note))
-                        case Suspend() | Resume():
-                            await self._pause_or_resume(mail)
-                await changed()
+    async def _on_mail(self, mail: Mail) -> None:
+        match mail:
+            case Ready(participant_id):
+                self._crew.seats[participant_id].ready.set()
+            case NoDecision(note):
+                self._crew.dismissed = True
+                self._ending.start(self._end_undecided(note))
+            case Suspend() | Resume():
+                await self._pause_or_resume(mail)
 
     async def _pause_or_resume(self, order: Suspend | Resume) -> None:
         """The status follows when the runtime reports the change. A session that has just ended refuses it."""
@@ -174,7 +231,9 @@ class Attempt:
         overtaken = isinstance(ending, Outcome) or ending.code in (Code.RUN_CANCELLED, Code.HOST_LOST)
         with contextlib.suppress(MootError):  # the runtime may be the very thing that failed
             state = await connection.cancel(self._plan.launch.session_id, reason, token)
-            if state == RESOLVED and overtaken and self._recording:
-                await asyncio.wait([self._recording], timeout=CALL_SECONDS)
+            if state == RESOLVED and overtaken and self._observer:
+                await asyncio.wait(
+                    [self._recording or self._ending.start(self._observer.record())], timeout=CALL_SECONDS
+                )
                 return self._decision() or ending
         return ending

@@ -24,7 +24,7 @@ async def register(facilities: Facilities, journal: Journal, plan: Plan) -> None
     url = f"{facilities.settings.public_url}{CALLBACK_PREFIX}/{run_id}/cancel"
     async with _optional(journal):
         registered = await facilities.control_plane.register(as_hosted(journal.run, plan).compiled, url, token)
-        await journal.registered(registered)
+        journal.registered(registered)
 
 
 async def await_binding(facilities: Facilities, journal: Journal, plan: Plan) -> None:
@@ -40,4 +40,4 @@ async def _optional(journal: Journal) -> AsyncIterator[None]:
         yield
     except ControlPlaneFault as fault:
         log.warning("run %s goes on without the control plane: %s", journal.run.run_id, fault)
-        await journal.degraded(SERVICE, str(fault))
+        journal.degraded(SERVICE, str(fault))

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from moot_hosting import lifecycle
-from moot_hosting.providers.process import ProcessProvider
+from moot_hosting.providers.contract import Placement, Provider
 from moot_hosting.runs.ending import Ending
 from moot_hosting.runs.journal import Journal
 from moot_hosting.runs.observer import Observer
@@ -19,20 +19,30 @@ _SAVE_OUTPUT_SECONDS = 0.5
 
 
 class Crew:
-    def __init__(self, plan: Plan, journal: Journal, ending: Ending) -> None:
+    def __init__(self, plan: Plan, journal: Journal, ending: Ending, provider: Provider, seconds: int) -> None:
+        self._provider = provider
         self._plan = plan
         self._journal = journal
         self._ending = ending
         self._exits: dict[Seat, asyncio.Task[None]] = {}
-        seats = [Seat(each, plan.agents[each.agent_ref], journal) for each in plan.launch.participant_bindings]
-        self.seats = {seat.participant_id: seat for seat in seats}
+        self.seats: dict[str, Seat] = {}
+        for number, binding in enumerate(plan.launch.participant_bindings):
+            agent = plan.agents[binding.agent_ref]
+            placement = Placement(journal.run.run_id, number, agent.imports, seconds)
+            self.seats[binding.participant_id] = Seat(binding, agent, placement, journal)
         self.initiator = self.seats[plan.launch.initiator.participant_id]
         self.dismissed = False  # once nothing can be committed, any agent may leave
 
-    def spawn(self, provider: ProcessProvider, tell: Callable[[Binding], Bootstrap], observer: Observer) -> None:
+    def spawn(self, tell: Callable[[Binding], Bootstrap]) -> None:
         for seat in sorted(self.seats.values(), key=lambda seat: seat is not self.initiator):
-            seat.spawn(provider, tell(seat.binding))
-            self._exits[seat] = self._ending.start(self._mind(seat, observer))
+            seat.spawn(self._provider, tell(seat.binding))
+
+    def adopt(self) -> None:
+        for seat in self.seats.values():
+            seat.adopt(self._provider)
+
+    def mind(self, observer: Observer) -> None:
+        self._exits = {seat: self._ending.start(self._mind(seat, observer)) for seat in self.seats.values()}
         self._ending.start(self._save_output())
 
     async def all_ready(self) -> None:
@@ -48,13 +58,13 @@ class Crew:
         if on_kit := [task for seat, task in self._exits.items() if not seat.agent.command]:
             overtaken = lifecycle.unheard(self._journal.run, self._plan)
             ttl_seconds = self._plan.launch.initiator.session_start.ttl_ms / 1000
-            await asyncio.wait(on_kit, timeout=ttl_seconds if overtaken else _CATCH_UP_SECONDS)
+            await asyncio.wait(on_kit, timeout=ttl_seconds if overtaken else self._provider.leave_seconds)
 
     async def stop(self) -> None:
-        """Every agent is stopped, even where the store fails for one of them."""
-        results = await asyncio.gather(*(seat.stop() for seat in self.seats.values()), return_exceptions=True)
-        for failure in filter(None, results):
-            raise failure
+        await asyncio.gather(*(seat.stop() for seat in self.seats.values()))
+
+    async def leave(self) -> None:
+        await asyncio.gather(*(seat.leave() for seat in self.seats.values()))
 
     async def _mind(self, seat: Seat, observer: Observer) -> None:
         """An agent that crashes, or leaves with its part unplayed, fails the run."""
@@ -84,4 +94,4 @@ class Crew:
         while True:
             await asyncio.sleep(_SAVE_OUTPUT_SECONDS)
             for seat in self.seats.values():
-                await seat.save_output()
+                seat.save_output()

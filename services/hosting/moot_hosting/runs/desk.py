@@ -13,7 +13,7 @@ from moot_hosting.runs.facilities import Facilities
 from moot_hosting.runs.journal import now
 from moot_hosting.runs.worker import Worker
 from moot_hosting.store.mail import Resume, Suspend
-from moot_hosting.store.records import Idempotency
+from moot_hosting.store.records import Idempotency, StoreUnavailable, not_found
 from moot_shared.client import ServiceClient
 from moot_shared.contracts.launch import CompileRequest, Launch, Plan
 from moot_shared.contracts.policy import DEFAULT_POLICY
@@ -34,6 +34,12 @@ class Desk:
         self.store = facilities.store
         self._compiler = compiler
         self._worker = worker
+        self._closing = False
+
+    def close(self) -> None:
+        """Answer those who wait now. They can ask another replica."""
+        self._closing = True
+        self.store.wakeups.wake_all()
 
     async def plan(self, request: RunRequest) -> Plan:
         asked = CompileRequest(request.scenario_ref, request.template_id, request.mode, request.inputs)
@@ -47,6 +53,8 @@ class Desk:
                 await self.store.put_bundle(
                     bundle, bytes(await self._compiler.get(f"/launch/bundles/{bundle}", msgspec.Raw))
                 )
+        if self._worker.draining and not self.store.shared:
+            raise MootError(Code.SERVICE_UNAVAILABLE, "hosting is stopping, and takes no more runs")
         run = _new_run(plan, label, has_model=bool(self.settings.moot_model_url))
         key = idempotency_key or plan.launch.run_descriptor.execution.idempotency_key
         fingerprint = digest([run.scenario_ref, run.template_id, run.inputs])
@@ -67,14 +75,18 @@ class Desk:
                 case [_, _]:
                     raise MootError(Code.BAD_REQUEST, f"several run ids start with {run_id}; give more of it")
         if run is None:
-            raise MootError(Code.RUN_NOT_FOUND, f"run not found: {run_id[:100]}")
+            raise not_found(run_id)
         return run
 
     async def wait(self, run: Run, seconds: float, until: Callable[[Run], bool] = lambda run: run.ended) -> Run:
         """The run once the condition holds, or as it is when the time is up."""
         with self.store.wakeups.watch(run.run_id) as changed, contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                while not until(run := await self.find(run.run_id)):
+                while True:
+                    with contextlib.suppress(StoreUnavailable):
+                        run = await self.find(run.run_id)
+                    if until(run) or self._closing:
+                        break
                     await changed()
         return run
 
@@ -89,12 +101,15 @@ class Desk:
         with self.store.wakeups.watch(run.run_id) as changed:
             while True:
                 # Read before the events: a run that had ended by then has none that this pass would miss.
-                ended = (await self.find(run.run_id)).ended
-                events = await self.store.events(run.run_id, after)
+                try:
+                    latest = await self.store.get(run.run_id)
+                    events, ended = await self.store.events(run.run_id, after), latest is None or latest.ended
+                except StoreUnavailable:
+                    events, ended = [], False
                 if events or time.monotonic() - spoke_at >= KEEPALIVE_SECONDS:
                     yield events
                     spoke_at = time.monotonic()
-                if ended:
+                if ended or self._closing:
                     return
                 after = events[-1].id if events else after
                 await changed()

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Coroutine
 
-from moot_hosting.store.records import Disowned
 from moot_shared.contracts.run import Outcome
 from moot_shared.errors import Code, MootError
 
@@ -19,6 +18,10 @@ class Ending:
     def settle(self, ending: Outcome | MootError) -> None:
         if not self._first.done():
             self._first.set_result(ending)
+
+    @property
+    def settled(self) -> bool:
+        return self._first.done()
 
     async def wait(self) -> Outcome | MootError:
         return await asyncio.shield(self._first)
@@ -40,8 +43,6 @@ class Ending:
         match None if task.cancelled() else task.exception():
             case MootError() as error:
                 self.settle(error)
-            case Disowned():
-                self.settle(MootError(Code.HOST_LOST, "another hosting process has taken this run over"))
             case BaseException() as error:
                 log.error("a run's task crashed", exc_info=error)
                 self.settle(MootError(Code.INTERNAL_ERROR, f"hosting failed ({type(error).__name__}); see its log"))

@@ -3,7 +3,7 @@
 import secrets
 from typing import NamedTuple
 
-from moot_hosting.store.sqlite import SqliteStore
+from moot_hosting.store.contract import Store, patiently
 from moot_shared.contracts.agent import Agent
 from moot_shared.contracts.launch import Plan
 from moot_shared.contracts.run import Run
@@ -29,20 +29,21 @@ class Caller(NamedTuple):
         )
 
 
-async def grant_channels(store: SqliteStore, run: Run) -> dict[str, str]:
+async def grant_channels(store: Store, run: Run) -> dict[str, str]:
     """A token for each participant."""
     tokens = {agent.participant_id: _new_token(run) for agent in run.agents}
-    await store.put_grants(run.run_id, {digest(token): _CHANNEL + name for name, token in tokens.items()})
+    purposes = {digest(token): _CHANNEL + name for name, token in tokens.items()}
+    await patiently(lambda: store.put_grants(run.run_id, purposes))
     return tokens
 
 
-async def grant_cancel(store: SqliteStore, run: Run) -> str:
+async def grant_cancel(store: Store, run: Run) -> str:
     token = _new_token(run)
-    await store.put_grants(run.run_id, {digest(token): _CANCEL})
+    await patiently(lambda: store.put_grants(run.run_id, {digest(token): _CANCEL}))
     return token
 
 
-async def channel_caller(store: SqliteStore, token: str) -> Caller:
+async def channel_caller(store: Store, token: str) -> Caller:
     """The token alone says which run and which agent, so none can name another's."""
     run_id = token.removeprefix(PREFIX).partition(".")[0]
     purpose = await store.grant(run_id, digest(token)) or ""
@@ -51,7 +52,7 @@ async def channel_caller(store: SqliteStore, token: str) -> Caller:
     raise MootError(Code.UNAUTHORIZED, "this channel token belongs to no live run")
 
 
-async def check_may_cancel(store: SqliteStore, token: str, run_id: str) -> None:
+async def check_may_cancel(store: Store, token: str, run_id: str) -> None:
     if await store.grant(run_id, digest(token)) != _CANCEL:
         raise MootError(Code.UNAUTHORIZED, "this token may not cancel this run")
 

@@ -6,8 +6,10 @@ import time
 
 from moot_hosting import lifecycle
 from moot_hosting.macp.connection import CANCELLED, EXPIRED, OPEN, SUSPENDED, Connection, News, Signal
+from moot_hosting.macp.policies import confirm_commitment
 from moot_hosting.macp.transcript import event_of
 from moot_hosting.runs.journal import Journal, now
+from moot_shared.contracts.policy import Policy
 from moot_shared.errors import Code, MootError
 
 _POLL_SECONDS = 2
@@ -21,6 +23,8 @@ class Observer:
         self._journal = journal
         self._session_id = journal.run.session_id
         self._progress = asyncio.Condition()
+        # After a time in which nobody watched, the runtime may have restarted and forgotten this policy.
+        self.doubted: Policy | None = None
 
     async def session_exists(self) -> None:
         """Returns once it does. Subscribing any earlier would be refused."""
@@ -28,12 +32,16 @@ class Observer:
             await asyncio.sleep(0.02)
 
     async def record(self) -> None:
-        """Write down each envelope, up to the Commitment."""
+        """Write down each envelope that is not yet in the transcript, up to the Commitment."""
+        known = {event.message_id for event in self._journal.transcript}
         async with contextlib.aclosing(self._connection.envelopes(self._session_id, self._token)) as envelopes:
             async for envelope in envelopes:
+                if envelope.message_type == "Commitment" and self.doubted:
+                    await confirm_commitment(self._connection, self._session_id, self.doubted, self._token)
                 if self._connection.lost:
                     raise self._connection.lost
-                await self._journal.message(event_of(envelope, now()))
+                if envelope.message_id not in known:
+                    self._journal.message(event_of(envelope, now()))
                 async with self._progress:
                     self._progress.notify_all()
                 if envelope.message_type == "Commitment":
@@ -62,10 +70,14 @@ class Observer:
                     case MootError() as loss:
                         raise loss
                     case int(state):
-                        await self._enter(state)
+                        self._enter(state)
                     case Signal(envelope) if envelope.sender in participants and signals < MAX_SIGNALS:
                         signals += 1
-                        await self._journal.message(event_of(envelope, now()))
+                        self._journal.message(event_of(envelope, now()))
+
+    async def catch_up(self) -> None:
+        if session := await self._connection.session(self._session_id, self._token):
+            self._enter(session.state)
 
     async def poll_state(self) -> None:
         """The runtime notices an expiry only when the session is looked at."""
@@ -74,11 +86,11 @@ class Observer:
             if session is None:
                 raise MootError(Code.RUNTIME_UNAVAILABLE, "the runtime no longer knows this run's session")
             if session.state in (EXPIRED, CANCELLED):
-                await self._enter(session.state)
+                self._enter(session.state)
             left = session.expires_at_ms / 1000 - time.time()
             await asyncio.sleep(min(_POLL_SECONDS, left + 0.01) if left > 0 and session.state == OPEN else 0.5)
 
-    async def _enter(self, state: int) -> None:
+    def _enter(self, state: int) -> None:
         status = self._journal.run.status
         if state == EXPIRED:
             if status == "suspended":
@@ -87,9 +99,9 @@ class Observer:
         if state == CANCELLED:
             raise lifecycle.cancelled("the session was cancelled on the runtime, by its initiator or an authority")
         if state == SUSPENDED and status == "running":
-            await self._journal.advance("suspended")
+            self._journal.advance("suspended")
         elif state == OPEN and status == "suspended":
-            await self._journal.advance("running")
+            self._journal.advance("running")
 
     def _silence(self) -> str:
         heard = {event.participant_id for event in self._journal.transcript}

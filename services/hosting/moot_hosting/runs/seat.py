@@ -5,7 +5,7 @@ import signal
 
 import msgspec
 
-from moot_hosting.providers.process import AgentProcess, ProcessProvider
+from moot_hosting.providers.contract import Handle, Placement, Provider
 from moot_hosting.runs.journal import Journal
 from moot_hosting.runs.output import Output
 from moot_shared.contracts.agent import Agent
@@ -14,34 +14,45 @@ from moot_shared.contracts.launch import Binding
 
 
 class Seat:
-    def __init__(self, binding: Binding, agent: Agent, journal: Journal) -> None:
+    def __init__(self, binding: Binding, agent: Agent, placement: Placement, journal: Journal) -> None:
         self.binding = binding
         self.participant_id = binding.participant_id
         self.agent = agent
         self.ready = asyncio.Event()
-        self.exit_code: int | None = None
+        self.exit_code = journal.run.agents[placement.seat].exit_code
+        self._placement = placement
         self._journal = journal
         self._output = Output()
-        self._process: AgentProcess | None = None
+        self._handle: Handle | None = None
+        self._adopted = False
 
-    def spawn(self, provider: ProcessProvider, bootstrap: Bootstrap) -> None:
-        self._process = provider.start(self.agent.imports, msgspec.json.encode(bootstrap), self._output.add)
+    def spawn(self, provider: Provider, bootstrap: Bootstrap) -> None:
+        self._handle = provider.start(self._placement, msgspec.json.encode(bootstrap), self._output.add)
+
+    def adopt(self, provider: Provider) -> None:
+        self._handle, self._adopted = provider.adopt(self._placement, self._output.add), True
 
     async def follow(self) -> int:
         """Record the process's start and end, and give its exit code."""
-        assert self._process is not None
-        await self._journal.agent_started(self.participant_id, await self._process.started())
-        return await self._record_exit(await self._process.exited())
+        assert self._handle is not None
+        pid = await self._handle.started()
+        if not self._adopted:
+            self._journal.agent_started(self.participant_id, pid)
+        return self._record_exit(await self._handle.exited())
 
     async def stop(self) -> None:
-        if self._process:
-            await self._record_exit(await self._process.stop())
-            await self.save_output()
+        if self._handle:
+            self._record_exit(await self._handle.stop())
+            self.save_output()
 
-    async def save_output(self) -> None:
+    async def leave(self) -> None:
+        if self._handle:
+            await self._handle.leave()
+
+    def save_output(self) -> None:
         if self._output.unsaved:
             self._output.unsaved = False
-            await self._journal.log(self.participant_id, self._output.text())
+            self._journal.log(self.participant_id, self._output.text())
 
     def describe_exit(self, circumstance: str = "") -> str:
         code = self.exit_code or 0
@@ -50,8 +61,8 @@ class Seat:
         printed = f"Its last output:\n{tail}" if tail else "It printed nothing."
         return f"agent {self.participant_id} {ending}{circumstance}. {printed}"
 
-    async def _record_exit(self, code: int) -> int:
+    def _record_exit(self, code: int) -> int:
         if self.exit_code is None:
             self.exit_code = code
-            await self._journal.agent_exited(self.participant_id, code)
-        return code
+            self._journal.agent_exited(self.participant_id, code)
+        return self.exit_code

@@ -2,9 +2,17 @@
 
 from typing import NamedTuple
 
+from msgspec.json import Decoder
+
 from moot_shared.contracts.launch import Plan
-from moot_shared.contracts.run import Run, Status
+from moot_shared.contracts.run import Event, Run, Status
 from moot_shared.errors import Code, MootError
+
+PRUNED_AT_ONCE = 200
+
+decode_run = Decoder(Run).decode
+decode_plan = Decoder(Plan).decode
+decode_event = Decoder(Event).decode
 
 
 class Idempotency(NamedTuple):
@@ -32,6 +40,7 @@ class Claim(NamedTuple):
     run: Run
     plan: Plan
     cancel_reason: str | None
+    epoch: int
 
 
 class Query(NamedTuple):
@@ -42,4 +51,29 @@ class Query(NamedTuple):
 
 
 class Disowned(Exception):
-    """The run has ended or has another owner, so this writer's view of it is void."""
+    """The run has another holder or is gone, so this writer's view of it is void."""
+
+    def __init__(self, *, taken_over: bool) -> None:
+        super().__init__("was taken over by another process" if taken_over else "is lost: the store no longer has it")
+        self.taken_over = taken_over
+
+
+class StoreUnavailable(MootError):
+    def __init__(self, message: str) -> None:
+        super().__init__(Code.SERVICE_UNAVAILABLE, message, {"retryAfterSeconds": 1})
+
+
+def queue_full(limit: int) -> MootError:
+    message = f"{limit} runs are waiting already; try again shortly, or raise MOOT_QUEUE_LIMIT"
+    return MootError(Code.QUEUE_FULL, message, {"retryAfterSeconds": 1})
+
+
+def not_found(run_id: str) -> MootError:
+    return MootError(Code.RUN_NOT_FOUND, f"run not found: {run_id[:100]}")
+
+
+def require_readable(what: object, found: int, newest: int) -> None:
+    if found > newest:
+        raise MootError(
+            Code.INVALID_CONFIG, f"{what} has format {found}, and this Moot reads up to {newest}: upgrade Moot"
+        )

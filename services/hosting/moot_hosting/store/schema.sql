@@ -5,13 +5,15 @@ CREATE TABLE IF NOT EXISTS runs (
     status TEXT NOT NULL,
     scenario_ref TEXT NOT NULL,
     owner TEXT, -- NULL once the run has ended
-    claimed INTEGER NOT NULL DEFAULT 0,
+    claimed INTEGER NOT NULL DEFAULT 0, -- how many times: the epoch of the latest claim
+    ended_at REAL,
     cancel_reason TEXT,
     idempotency_key TEXT UNIQUE,
     fingerprint TEXT,
     record BLOB NOT NULL
 );
 CREATE INDEX IF NOT EXISTS runs_live ON runs (owner, claimed, seq) WHERE owner IS NOT NULL;
+CREATE INDEX IF NOT EXISTS runs_ended ON runs (ended_at);
 CREATE INDEX IF NOT EXISTS runs_by_status ON runs (status, seq);
 
 CREATE TABLE IF NOT EXISTS plans (run_id TEXT PRIMARY KEY, plan BLOB NOT NULL);

@@ -32,6 +32,10 @@ class Wakeups:
             if not readers:
                 del self._readers[run_id]
 
+    def wake_all(self) -> None:
+        for name in self._readers:
+            self.wake(name)
+
     def wake(self, run_id: str) -> None:
         for woken in self._readers.get(run_id, ()):
             woken.set()

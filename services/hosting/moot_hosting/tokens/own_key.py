@@ -5,6 +5,7 @@ import os
 import tempfile
 import time
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 import jwt
@@ -17,10 +18,11 @@ from moot_shared.errors import Code, MootError
 
 
 class OwnKey:
-    def __init__(self, path: Path, issuer: str, audience: str) -> None:
+    def __init__(self, path: Path, issuer: str, audience: str, published: Iterable[Path] = ()) -> None:
+        """`published` are keys that will sign next or signed until lately. Runtimes learn of a key only in time."""
         self._key = _read_key(path)
-        public = ECAlgorithm.to_jwk(self._key.public_key(), as_dict=True)
-        self._jwk = public | {"kid": digest(public)[:16], "alg": "ES256", "use": "sig"}
+        self._jwk = _public_jwk(self._key)
+        self._jwks = {jwk["kid"]: jwk for jwk in (self._jwk, *(_public_jwk(_read_key(each)) for each in published))}
         self._claims = {"iss": issuer, "aud": audience}
 
     async def mint(self, sender: str, scopes: JsonObject, seconds: int) -> str:
@@ -29,7 +31,7 @@ class OwnKey:
         return jwt.encode(self._claims | claims, self._key, "ES256", {"kid": self._jwk["kid"]})
 
     def jwks(self) -> JsonObject:
-        return {"keys": [self._jwk]}
+        return {"keys": list(self._jwks.values())}
 
     async def aclose(self) -> None:
         pass
@@ -46,6 +48,11 @@ def ensure_key(path: Path) -> Path:
             os.fsync(draft.fileno())
             os.link(draft.name, path)
     return path
+
+
+def _public_jwk(key: ec.EllipticCurvePrivateKey) -> JsonObject:
+    public = ECAlgorithm.to_jwk(key.public_key(), as_dict=True)
+    return public | {"kid": digest(public)[:16], "alg": "ES256", "use": "sig"}
 
 
 def _read_key(path: Path) -> ec.EllipticCurvePrivateKey:
