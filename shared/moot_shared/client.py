@@ -9,13 +9,23 @@ import msgspec
 
 from moot_shared.correlation import CORRELATION_HEADER, correlation_id
 from moot_shared.errors import Code, ErrorBody, MootError
+from moot_shared.redaction import without_password
+from moot_shared.tracing import TRACEPARENT, traceparent
 
 T = TypeVar("T")
 
 
+def is_http_url(url: str) -> bool:
+    try:
+        parsed = httpx.URL(url)
+        return parsed.scheme in ("http", "https") and bool(parsed.host) and (parsed.port or 0) < 65536
+    except httpx.InvalidURL:
+        return False
+
+
 class ServiceClient:
     def __init__(self, name: str, url: str, api_key: str | None, timeout: float = 30) -> None:
-        self._name = f"{name} at {url}"
+        self._name = f"{name} at {without_password(url)}"
         self._http = httpx.AsyncClient(
             base_url=url,
             headers={"x-api-key": api_key} if api_key else {},
@@ -51,6 +61,8 @@ class ServiceClient:
         sent = {"content-type": "application/json", **(headers or {})}
         if current := correlation_id.get():
             sent[CORRELATION_HEADER] = current
+        if parent := traceparent():
+            sent[TRACEPARENT] = parent
         content = None if body is None else msgspec.json.encode(body)
         try:
             async with self._http.stream(method, path, content=content, params=params, headers=sent) as response:

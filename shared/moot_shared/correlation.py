@@ -1,7 +1,8 @@
-"""The id that ties one request's log lines together across the services."""
+"""The ids that tie log lines together: one request's across the services, and one run's."""
 
 from contextvars import ContextVar
 
 CORRELATION_HEADER = "x-correlation-id"
 
 correlation_id: ContextVar[str] = ContextVar("correlation_id", default="")
+run_id: ContextVar[str] = ContextVar("run_id", default="")

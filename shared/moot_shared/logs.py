@@ -1,12 +1,16 @@
-"""Log lines on stderr, each with the correlation id of the request that caused it."""
+"""Log lines on stderr, each with the ids of the request and the run that caused it, and with no secrets."""
 
 import logging
+import os
+import sys
+import threading
 import time
 from functools import lru_cache
+from json import dumps
+from types import TracebackType
 
-import msgspec
-
-from moot_shared.correlation import correlation_id
+from moot_shared.correlation import correlation_id, run_id
+from moot_shared.redaction import Redactor
 
 # The playground's names for levels.
 _ALIASES = {"verbose": "debug", "log": "info", "warn": "warning"}
@@ -22,30 +26,53 @@ def configure_logging(level: str, *, json: bool = False) -> None:
     # No line shows a caller, thread or process. The logging HOWTO gives these switches under "Optimization".
     logging._srcfile = None
     logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+    # Each of these would write to stderr in a form of its own, secrets and all.
+    logging.captureWarnings(True)
+    sys.excepthook = _log_uncaught
+    threading.excepthook = lambda raised: _log_uncaught(raised.exc_type, raised.exc_value, raised.exc_traceback)
+    sys.unraisablehook = lambda raised: _log_uncaught(raised.exc_type, raised.exc_value, raised.exc_traceback)
 
 
-class _TextLines(logging.Formatter):
+def _log_uncaught(kind: type[BaseException], error: BaseException | None, _: TracebackType | None) -> None:
+    logging.getLogger("moot").error("uncaught %s", kind.__name__, exc_info=error)
+
+
+class _Lines(logging.Formatter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._redact = Redactor(os.environ)
+
+    def _message(self, record: logging.LogRecord) -> str:
+        return self._redact(record.getMessage())
+
+    def _traceback(self, record: logging.LogRecord) -> str:
+        return self._redact(self.formatException(record.exc_info)) if record.exc_info else ""
+
+
+class _TextLines(_Lines):
     def format(self, record: logging.LogRecord) -> str:
         request = f" [{current}]" if (current := correlation_id.get()) else ""
-        line = f"{_timestamp(record)} {record.levelname} {record.name}{request} {_printable(record.getMessage())}"
+        line = f"{_timestamp(record)} {record.levelname} {record.name}{request} {_printable(self._message(record))}"
         if record.exc_info:
-            line += "".join(f"\n  {_printable(part)}" for part in self.formatException(record.exc_info).split("\n"))
+            line += "".join(f"\n  {_printable(part)}" for part in self._traceback(record).split("\n"))
         return line
 
 
-class _JsonLines(logging.Formatter):
+class _JsonLines(_Lines):
     def format(self, record: logging.LogRecord) -> str:
         entry = {
             "time": _timestamp(record),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": record.getMessage(),
+            "message": self._message(record),
         }
         if current := correlation_id.get():
             entry["correlationId"] = current
+        if current := run_id.get():
+            entry["runId"] = current
         if record.exc_info:
-            entry["exception"] = self.formatException(record.exc_info)
-        return msgspec.json.encode(entry).decode()
+            entry["exception"] = self._traceback(record)
+        return dumps(entry)  # in ASCII, so that no character of a user's can end the line or fail to encode
 
 
 def _printable(text: str) -> str:

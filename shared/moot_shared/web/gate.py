@@ -1,4 +1,4 @@
-"""What every request passes: correlation id, CORS, the API key, one log line and one measurement.
+"""What every request passes: correlation id, CORS, the API key, one log line, measurement and span.
 
 It is a single raw ASGI layer because each layer costs every request, and so that streams pass unbuffered.
 """
@@ -19,7 +19,8 @@ from litestar.enums import ScopeType
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from prometheus_client import Histogram
 
-from moot_shared.correlation import CORRELATION_HEADER, correlation_id
+from moot_shared import tracing
+from moot_shared.correlation import CORRELATION_HEADER, correlation_id, run_id
 from moot_shared.errors import Code, MootError
 from moot_shared.settings import Settings, is_loopback
 
@@ -33,6 +34,8 @@ _KEY = KEY_HEADER.encode()
 _CORRELATION = CORRELATION_HEADER.encode()
 _PLAIN_ID = re.compile(rb"[\w.:/+=@-]{1,128}")
 _PROBES = frozenset({"/healthz", "/readyz"})
+_METRICS = "/metrics"
+_POLLED = _PROBES | {_METRICS}
 _METHODS = frozenset(method.value for method in HTTPMethod)
 _DURATION = Histogram(
     "moot_http_request_duration_seconds",
@@ -71,26 +74,43 @@ class Gate:
                 message["headers"] = [*message.get("headers", ()), *added]
             await send(message)
 
-        token = correlation_id.set(request_id)
+        token, run_token = correlation_id.set(request_id), run_id.set("")  # a handler names the run that it finds
+        span = None
+        if tracing.tracer and path not in _POLLED:
+            parent = headers.get(tracing.TRACEPARENT.encode(), b"").decode("latin-1")
+            attributes = {"moot.service": self._name, "moot.correlation_id": request_id}
+            span = tracing.begin("HTTP", attributes, parent, kind="SERVER")
         try:
             if method == "OPTIONS" and b"access-control-request-method" in headers:
                 await _answer(send_marked, 204, _preflight_headers(headers), b"")
             elif path not in _PROBES and (error := self._refusal(method, path, headers)):
                 await send_json(send_marked, error.code.status, msgspec.json.encode(error.body))
+            elif span:
+                with tracing.within(span):
+                    await self._app(scope, receive, send_marked)
             else:
                 await self._app(scope, receive, send_marked)
         finally:
             seconds = perf_counter() - started
             route = scope.get("path_template", "unmatched")
-            _duration(self._name, method if method in _METHODS else "other", route, status).observe(seconds)
-            level = logging.DEBUG if path in _PROBES and status == 200 else logging.INFO
+            verb = method if method in _METHODS else "other"
+            _duration(self._name, verb, route, status).observe(seconds)
+            if span:
+                span.update_name(f"{verb} {route}")
+                facts = {"http.request.method": verb, "http.route": route, "http.response.status_code": status}
+                tracing.end(span, facts, str(status) if status >= 500 else None)
+            level = logging.DEBUG if path in _POLLED and status == 200 else logging.INFO
             log.log(level, "%s %s %.200s %d %.1f ms", self._name, method, path, status, seconds * 1000)
             correlation_id.reset(token)
+            run_id.reset(run_token)
 
     def _refusal(self, method: str, path: str, headers: dict[bytes, bytes]) -> MootError | None:
         if not self._keys:
             return self._foreign_page(method, headers)
         given = headers.get(_KEY, b"")
+        if path == _METRICS and not given:  # Prometheus sends a credential as a bearer token
+            scheme, _, credential = headers.get(b"authorization", b"").partition(b" ")
+            given = credential.strip() if scheme.lower() == b"bearer" else b""
         # Every key is compared, so the time taken does not tell which one came close.
         if sum(hmac.compare_digest(given, key) for key in self._keys) or f"{path}/".startswith(self._open_prefixes):
             return None

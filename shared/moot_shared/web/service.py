@@ -27,9 +27,13 @@ def create_service(
     *,
     lifespan: Sequence[Lifespan] = (),
     ready: Callable[[], Awaitable[object]] | None = None,
+    gauges: Callable[[], Awaitable[prometheus_client.CollectorRegistry]] | None = None,
     open_prefixes: Sequence[str] = (),
 ) -> ASGIApp:
-    """`ready` raises a MootError while the service cannot work. Paths under `open_prefixes` need no API key."""
+    """`ready` raises a MootError while the service cannot work. Paths under `open_prefixes` need no API key.
+
+    `gauges` gives the metrics that are read at each scrape.
+    """
 
     @get("/healthz", summary="Whether the process is alive")
     async def healthz() -> JsonObject:
@@ -43,7 +47,10 @@ def create_service(
 
     @get("/metrics", summary="Prometheus metrics of the whole process", media_type="text/plain")
     async def metrics() -> Response[bytes]:
-        return Response(prometheus_client.generate_latest(), media_type="text/plain; version=0.0.4")
+        registries = [prometheus_client.REGISTRY, *([await gauges()] if gauges else [])]
+        return Response(
+            b"".join(map(prometheus_client.generate_latest, registries)), media_type="text/plain; version=0.0.4"
+        )
 
     app = Litestar(
         [*route_handlers, healthz, readyz, metrics],
