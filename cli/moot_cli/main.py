@@ -65,6 +65,22 @@ def serve(part: str, port: int | None, packs: str | None, data_dir: str | None) 
         process.execute(serving.runtime, {**os.environ, "MACP_BIND_ADDR": f"127.0.0.1:{port}"})
 
 
+@main.command()
+@json_option
+@target_options
+def doctor(as_json: bool, **where: str | None) -> None:
+    """Check the installation, the settings and what they name, then try a run.
+
+    With --url, it checks that server instead.
+    """
+    from moot_cli import process
+
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # read on import; the findings say why a connection failed
+    from moot_cli import doctor
+
+    process.execute(doctor.doctor, target(**where), as_json)
+
+
 @main.command("list")
 @json_option
 @target_options
