@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 
-.PHONY: run install test test-protocol test-tools test-model lint bench images constraints
+.PHONY: run install test test-protocol test-tools test-model test-cluster lint bench images constraints
 
 run: $(INSTALLED)
 	@$(BIN)/moot run fraud/high-value-new-device
@@ -23,6 +23,10 @@ test-tools: $(INSTALLED)
 
 test-model: $(INSTALLED)
 	$(if $(MOOT_TEST_MODEL_URL),$(BIN)/pytest tests/model,@echo "Skipped: set MOOT_TEST_MODEL_URL (see docs/testing.md)")
+
+# On the cluster in KUBECONFIG, with images that it has or can pull: see docs/kubernetes.md.
+test-cluster: $(INSTALLED)
+	MOOT_TEST_CLUSTER=1 $(BIN)/pytest tests/providers tests/cluster
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
