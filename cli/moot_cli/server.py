@@ -4,7 +4,7 @@ import asyncio
 import errno
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 import uvicorn
@@ -14,6 +14,7 @@ from moot_shared.errors import Code, MootError
 App = Callable[[Any, Any, Any], Awaitable[None]]
 
 _DRAIN_SECONDS = 5
+_LINGER_SECONDS = 2
 _WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -38,9 +39,12 @@ def url_of(listener: socket.socket) -> str:
 
 @asynccontextmanager
 async def serving(
-    app: App, listener: socket.socket, drain: Callable[[], Awaitable[None]] | None = None
+    app: App, listener: socket.socket, drain: Callable[[], Awaitable[None]] | None = None, linger: bool = False
 ) -> AsyncIterator[None]:
-    """`drain` runs before the server stops, which uvicorn's own `serve` cannot arrange."""
+    """`drain` runs before the server stops, which uvicorn's own `serve` cannot arrange.
+
+    With `linger`, clients that are using their connections get a moment to move to another replica.
+    """
     config = uvicorn.Config(
         app,
         http="httptools",
@@ -63,9 +67,25 @@ async def serving(
         await server.startup([listener])
         last.push_async_callback(server.shutdown)
         last.callback(asyncio.create_task(server.main_loop()).cancel)
+        if linger:
+            last.push_async_callback(_let_clients_leave, server)
         if drain:
             last.push_async_callback(drain)
+        last.callback(_ask_clients_to_leave, server)
         yield
+
+
+def _ask_clients_to_leave(server: uvicorn.Server) -> None:
+    """A client that kept its connection would have it cut under a later request."""
+    for headers in (server.config.encoded_headers, server.server_state.default_headers):
+        headers.append((b"connection", b"close"))
+
+
+async def _let_clients_leave(server: uvicorn.Server) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LINGER_SECONDS):
+            while server.server_state.connections:  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
 
 
 @asynccontextmanager
