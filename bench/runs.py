@@ -21,10 +21,10 @@ class Figures(NamedTuple):
     megabytes_per_run: float
 
 
-def complete_run(http: httpx.Client) -> float:
+def complete_run(http: httpx.Client, scenario: str = FRAUD) -> float:
     """Seconds from POST /runs to the final status. A run that decides nothing ends the benchmark."""
     started = time.perf_counter()
-    run = http.post("/runs", json={"scenarioRef": FRAUD}).raise_for_status().json()
+    run = http.post("/runs", json={"scenarioRef": scenario}).raise_for_status().json()
     while run["status"] not in ("completed", "failed", "cancelled"):
         run = http.get(f"/runs/{run['runId']}", params={"wait": 60}).raise_for_status().json()
     if run["status"] != "completed" or run["outcome"]["positive"] is None:
