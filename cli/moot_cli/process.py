@@ -32,7 +32,7 @@ def execute(
     # gRPC's C core would otherwise write to stderr about every connection that closes. It reads this on import.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     # A snapshot is millions of objects and no garbage. Walking them as often as the default does dominates a reload.
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(10_000, 10, 100)
     with reported():
         sys.exit(uvloop.run(main()))
 

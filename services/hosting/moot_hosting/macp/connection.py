@@ -114,7 +114,8 @@ class Connection:
         call = self._stub.StreamSession(metadata=_bearer(token))
         try:
             await call.write(core_pb2.StreamSessionRequest(subscribe_session_id=session_id))
-            async for response in call:
+            # Not `async for`, whose generator ties the call into a cycle that keeps its native memory for long.
+            while (response := await call.read()) is not grpc.aio.EOF:
                 if response.HasField("error"):
                     cause = f"{response.error.code}: {response.error.message}"
                     raise MootError(Code.RUNTIME_UNAVAILABLE, f"the runtime would not show the session ({cause})")
