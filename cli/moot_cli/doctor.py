@@ -17,7 +17,7 @@ from moot_cli.doctor_runtime import check_runtime
 from moot_cli.stack import private_stack
 from moot_cli.target import Target
 from moot_compiler.settings import CompilerSettings
-from moot_hosting.app import _minter
+from moot_hosting.app import create_minter
 from moot_hosting.settings import HostingSettings
 from moot_shared import tracing
 from moot_shared.client import ServiceClient
@@ -103,7 +103,7 @@ async def _of_runtime(hosting: HostingSettings) -> Findings:
         yield Finding("runtime", "skipped", "MACP_RUNTIME_ADDRESS is not set, so Moot brings its embedded runtime")
         return
     try:
-        minter = _minter(hosting)
+        minter = create_minter(hosting)
     except MootError as error:
         yield Finding("runtime token", "wrong", error.message, "Check MOOT_SIGNING_KEY_FILE.")
         return

@@ -45,7 +45,7 @@ def up(port: int | None, packs: str | None, data_dir: str | None) -> None:
     """Serve all of Moot on one port, with warm agents."""
     from moot_cli import process, serving
 
-    process.execute(serving.up, environment(packs, data_dir, port))
+    process.execute(serving.serve, None, environment(packs, data_dir, port))
 
 
 @main.command()
@@ -58,11 +58,11 @@ def serve(part: str, port: int | None, packs: str | None, data_dir: str | None) 
     from moot_cli import process, serving
 
     if part != "runtime":
-        process.execute(serving.service, part, environment(packs, data_dir, port))
+        process.execute(serving.serve, part, environment(packs, data_dir, port))
     elif port is None:
-        process.execute(serving.runtime, os.environ)
+        process.execute(serving.serve, part, os.environ)
     else:
-        process.execute(serving.runtime, {**os.environ, "MACP_BIND_ADDR": f"127.0.0.1:{port}"})
+        process.execute(serving.serve, part, {**os.environ, "MACP_BIND_ADDR": f"127.0.0.1:{port}"})
 
 
 @main.command()

@@ -13,8 +13,39 @@ from rich.text import Text
 from moot_cli.process import BAD_INPUT, FAILED, FINE, Stop
 from moot_cli.server import lifespan, listen, serving, url_of
 from moot_cli.terminal import Output, words
-from moot_shared.logs import configure_logging
-from moot_shared.settings import Settings, is_loopback
+from moot_shared.errors import Code, MootError
+from moot_shared.logs import start_logging, wants_json
+from moot_shared.settings import is_loopback
+from moot_shared.tracing import start_tracing
+
+if TYPE_CHECKING:
+    from moot_cli.stack import Stack
+
+log = logging.getLogger("moot")
+
+
+async def serve(stop: Stop, part: str | None, env: Mapping[str, str]) -> int:
+    """One part, or with None all of them."""
+    if wants_json(env):
+        os.environ["GRPC_VERBOSITY"] = "NONE"  # its C core writes straight to stderr, and reads this on import
+    try:
+        start_logging(env)
+        if part == "runtime":
+            return await _runtime(stop, env)
+        start_tracing(f"moot-{part}" if part else "moot", env)
+        return await (_service(stop, part, env) if part else _up(stop, env))
+    except MootError as error:
+        if not wants_json(env):
+            raise
+        log.error("cannot serve: %s", error)
+        return BAD_INPUT if error.code is Code.INVALID_CONFIG else FAILED
+
+
+def _announce(text: str, env: Mapping[str, str]) -> None:
+    if wants_json(env):
+        log.info("%s", text)
+    else:
+        Output(stderr=True).say(text)
 
 
 async def _up(stop: Stop, env: Mapping[str, str]) -> int:

@@ -15,8 +15,9 @@ from moot_compiler.app import create_app as create_compiler
 from moot_compiler.settings import CompilerSettings
 from moot_hosting.app import create_app as create_hosting
 from moot_hosting.settings import HostingSettings
-from moot_shared.logs import configure_logging
+from moot_shared.logs import start_logging
 from moot_shared.settings import Settings
+from moot_shared.tracing import start_tracing
 
 # Hosting's queue is what bounds the load here, and every run's coordinator has the same name.
 _RATE_LIMITS = {"MACP_SESSION_START_LIMIT_PER_MINUTE": "1000000", "MACP_MESSAGE_LIMIT_PER_MINUTE": "10000000"}
@@ -61,9 +62,10 @@ async def private_stack(env: Mapping[str, str], api_key: str) -> AsyncIterator[s
     """A stack for one command. It is silent unless LOG_LEVEL is set, and starts only the frameworks that it needs."""
     own = {**env, "HOST": "127.0.0.1", "PORT": "0", "AUTH_API_KEYS": api_key, "MOOT_WARM": "false"}
     if env.get("LOG_LEVEL"):
-        configure_logging(Settings.from_env(own).log_level)
+        start_logging(env)
     else:
         logging.disable()
+    start_tracing("moot", env)
     async with local_stack(own) as stack:
         yield stack.url
 

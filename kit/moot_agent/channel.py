@@ -25,9 +25,11 @@ class _Away(AgentError):
 
 
 class Channel:
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, traceparent: str | None = None) -> None:
         self._url = urlsplit(url)
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        if traceparent:
+            self._headers["traceparent"] = traceparent
 
     def fetch_bundle(self) -> Bundle:
         return _BUNDLE.decode(self._call("GET", "/bundle"))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from moot_agent import frameworks
+from moot_agent import frameworks, tracing
 from moot_agent.channel import Channel, unpack
 from moot_agent.errors import AgentError
 from moot_agent.judge import load_judge
@@ -24,7 +24,9 @@ _BOOTSTRAP = msgspec.json.Decoder(Bootstrap)
 def main() -> int:
     """Returns the exit code. After a failure, the last line on stderr says what went wrong."""
     try:
-        _live(read_bootstrap())
+        bootstrap = read_bootstrap()
+        with tracing.joined(bootstrap.moot.traceparent):
+            _live(bootstrap)
     except AgentError as error:
         _report(str(error))
         return error.exit_code
@@ -51,7 +53,7 @@ def read_bootstrap() -> Bootstrap:
 
 def _live(bootstrap: Bootstrap) -> None:
     agent = bootstrap.moot.agent
-    channel = Channel(bootstrap.moot.channel_url, bootstrap.moot.channel_token)
+    channel = Channel(bootstrap.moot.channel_url, bootstrap.moot.channel_token, bootstrap.moot.traceparent)
     home = Path.cwd()
     _forget_template(home)
     code = home / "code"

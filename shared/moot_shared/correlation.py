@@ -5,4 +5,4 @@ from contextvars import ContextVar
 CORRELATION_HEADER = "x-correlation-id"
 
 correlation_id: ContextVar[str] = ContextVar("correlation_id", default="")
-run_id: ContextVar[str] = ContextVar("run_id", default="")
+current_run: ContextVar[str] = ContextVar("current_run", default="")

@@ -5,15 +5,28 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from functools import lru_cache
 from json import dumps
 from types import TracebackType
 
-from moot_shared.correlation import correlation_id, run_id
+from moot_shared.correlation import correlation_id, current_run
 from moot_shared.redaction import Redactor
+from moot_shared.settings import Settings
 
 # The playground's names for levels.
 _ALIASES = {"verbose": "debug", "log": "info", "warn": "warning"}
+
+
+def start_logging(env: Mapping[str, str]) -> None:
+    """Reads only its own two settings, and the format first, so that a fault in any other is logged in that format."""
+    configure_logging("info", json=wants_json(env))
+    settings = Settings.from_env({name: env.get(name, "") for name in ("LOG_LEVEL", "MOOT_LOG_FORMAT")})
+    configure_logging(settings.log_level, json=wants_json(env))
+
+
+def wants_json(env: Mapping[str, str]) -> bool:
+    return env.get("MOOT_LOG_FORMAT", "").strip() == "json"
 
 
 def configure_logging(level: str, *, json: bool = False) -> None:
@@ -68,7 +81,7 @@ class _JsonLines(_Lines):
         }
         if current := correlation_id.get():
             entry["correlationId"] = current
-        if current := run_id.get():
+        if current := current_run.get():
             entry["runId"] = current
         if record.exc_info:
             entry["exception"] = self._traceback(record)

@@ -21,6 +21,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     auth_api_keys: tuple[str, ...] = ()
     cors_origin: tuple[str, ...] = ("http://localhost:3000",)
     log_level: Literal["debug", "verbose", "log", "info", "warn", "warning", "error"] = "info"
+    moot_log_format: Literal["text", "json"] = "text"
 
     @classmethod
     def from_env(cls, env: Mapping[str, str]) -> Self:

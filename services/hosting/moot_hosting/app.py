@@ -6,6 +6,7 @@ from pathlib import Path
 
 from litestar import get
 
+from moot_hosting import metrics
 from moot_hosting.api.callbacks import callbacks_router
 from moot_hosting.api.channel import CHANNEL_PREFIX, channel_router
 from moot_hosting.api.draining import Draining
@@ -42,7 +43,7 @@ def create_app(settings: HostingSettings) -> Draining:
     data = settings.moot_data_dir.absolute()
     try:
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        minter = _minter(settings)
+        minter = create_minter(settings)
         presence = Presence(data / "hosts")
         store = _store(settings, presence)
     except OSError as error:
@@ -95,6 +96,7 @@ def create_app(settings: HostingSettings) -> Draining:
         ],
         lifespan=[lifespan],
         ready=ready,
+        gauges=lambda: metrics.gauges(store.queued, worker.live_runs, settings.moot_run_slots),
         open_prefixes=[CHANNEL_PREFIX, CALLBACK_PREFIX, JWKS_PATH],
     )
     return Draining(service, drain)
@@ -116,7 +118,7 @@ def _provider(settings: HostingSettings, presence: Presence) -> Provider:
     return ProcessProvider(presence.folder, fork=settings.moot_provider == "fork", inherited=settings.moot_agent_env)
 
 
-def _minter(settings: HostingSettings) -> Minter:
+def create_minter(settings: HostingSettings) -> Minter:
     if url := settings.macp_auth_service_url:
         return AuthService(url, settings.macp_auth_service_api_key, settings.macp_auth_service_timeout_ms)
     key_file = settings.moot_signing_key_file or ensure_key(settings.moot_data_dir / "signing-key.pem")

@@ -80,6 +80,7 @@ class KitSettings(Flat, frozen=True):
     actions: Actions
     agent_execution: AgentExecution
     root_certificates: str | None = None  # PEM, where the runtime's certificate has a private authority
+    traceparent: str | None = None  # of this agent's span, where hosting exports traces
 
 
 class Bootstrap(Flat, frozen=True):

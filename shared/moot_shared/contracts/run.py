@@ -89,6 +89,7 @@ class Run(Wire, frozen=True):
     started_at: datetime | None = None
     ended_at: datetime | None = None
     duration_ms: int | None = None  # from created to ended
+    traceparent: str | None = None  # of the request that queued it, where hosting exports traces
 
     @property
     def ended(self) -> bool:

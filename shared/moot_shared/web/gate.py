@@ -20,7 +20,7 @@ from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from prometheus_client import Histogram
 
 from moot_shared import tracing
-from moot_shared.correlation import CORRELATION_HEADER, correlation_id, run_id
+from moot_shared.correlation import CORRELATION_HEADER, correlation_id, current_run
 from moot_shared.errors import Code, MootError
 from moot_shared.settings import Settings, is_loopback
 
@@ -74,7 +74,7 @@ class Gate:
                 message["headers"] = [*message.get("headers", ()), *added]
             await send(message)
 
-        token, run_token = correlation_id.set(request_id), run_id.set("")  # a handler names the run that it finds
+        token, run_token = correlation_id.set(request_id), current_run.set("")  # a handler names the run that it finds
         span = None
         if tracing.tracer and path not in _POLLED:
             parent = headers.get(tracing.TRACEPARENT.encode(), b"").decode("latin-1")
@@ -102,7 +102,7 @@ class Gate:
             level = logging.DEBUG if path in _POLLED and status == 200 else logging.INFO
             log.log(level, "%s %s %.200s %d %.1f ms", self._name, method, path, status, seconds * 1000)
             correlation_id.reset(token)
-            run_id.reset(run_token)
+            current_run.reset(run_token)
 
     def _refusal(self, method: str, path: str, headers: dict[bytes, bytes]) -> MootError | None:
         if not self._keys:

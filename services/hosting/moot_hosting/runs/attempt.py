@@ -21,6 +21,7 @@ from moot_hosting.store.contract import patiently
 from moot_hosting.store.mail import Mail, NoDecision, Ready, Resume, Suspend
 from moot_hosting.store.records import Claim, Disowned
 from moot_hosting.tokens.scopes import RunTokens, mint_for_run
+from moot_shared import tracing
 from moot_shared.contracts.bootstrap import Bootstrap, Undecided
 from moot_shared.contracts.launch import Binding
 from moot_shared.contracts.policy import Policy
@@ -50,6 +51,18 @@ class Attempt:
         self._crew = Crew(claim.plan, self._journal, self._ending, facilities.provider, self._longest_seconds)
 
     async def run(self) -> None:
+        run = self.claim.run
+        attributes = {"moot.run_id": run.run_id, "moot.scenario": run.scenario_ref}
+        span = tracing.begin("run", attributes, run.traceparent or "", kind="CONSUMER")
+        try:
+            with tracing.within(span):
+                await self._run()
+        finally:
+            run = self._journal.run
+            failure = run.error.error_code.value if run.error and run.status == "failed" else None
+            tracing.end(span, {"moot.status": run.status}, failure)
+
+    async def _run(self) -> None:
         journal = self._journal
         async with journal.writing(self.disown):
             conducting = self._ending.start(self._conduct())
@@ -66,7 +79,7 @@ class Attempt:
                 journal.finish(ending)
         if self._leaving:
             await patiently(lambda: self._facilities.store.release(self.claim))
-        log.info("run %s %s", journal.run.run_id, "is left to another process" if self._leaving else journal.run.status)
+            log.info("run %s is left to another process", journal.run.run_id)
 
     def interrupt(self, reason: MootError) -> None:
         self._ending.settle(reason)

@@ -19,8 +19,9 @@ from moot_shared.contracts.launch import CompileRequest, Launch, Plan
 from moot_shared.contracts.policy import DEFAULT_POLICY
 from moot_shared.contracts.run import Event, Run, RunAgent, RunRequest, Status
 from moot_shared.contracts.wire import digest
-from moot_shared.correlation import correlation_id
+from moot_shared.correlation import correlation_id, current_run
 from moot_shared.errors import Code, MootError
+from moot_shared.tracing import traceparent
 
 KEEPALIVE_SECONDS = 15
 _SHORTEST_PREFIX = 6
@@ -62,6 +63,7 @@ class Desk:
         idempotency = Idempotency(key, fingerprint, retries=not idempotency_key) if key else None
         queued = Event(lifecycle.UNNUMBERED, "run.queued", run.created_at)
         run = await self.store.add(run, plan, queued, idempotency, self.settings.moot_queue_limit)
+        current_run.set(run.run_id)
         self._worker.wake()
         return run
 
@@ -76,6 +78,7 @@ class Desk:
                     raise MootError(Code.BAD_REQUEST, f"several run ids start with {run_id}; give more of it")
         if run is None:
             raise not_found(run_id)
+        current_run.set(run.run_id)
         return run
 
     async def wait(self, run: Run, seconds: float, until: Callable[[Run], bool] = lambda run: run.ended) -> Run:
@@ -177,4 +180,5 @@ def _new_run(plan: Plan, label: str | None, *, has_model: bool) -> Run:
         tags=launch.run_descriptor.execution.tags or [],
         label=label,
         created_at=now(),
+        traceparent=traceparent(),
     )

@@ -8,6 +8,7 @@ from moot_shared.contracts.agent import Agent
 from moot_shared.contracts.launch import Plan
 from moot_shared.contracts.run import Run
 from moot_shared.contracts.wire import digest
+from moot_shared.correlation import current_run
 from moot_shared.errors import Code, MootError
 
 PREFIX = "moot."
@@ -48,6 +49,7 @@ async def channel_caller(store: Store, token: str) -> Caller:
     run_id = token.removeprefix(PREFIX).partition(".")[0]
     purpose = await store.grant(run_id, digest(token)) or ""
     if purpose.startswith(_CHANNEL) and (run := await store.get(run_id)) and not run.ended:
+        current_run.set(run_id)
         return Caller(run, await store.plan(run_id), purpose.removeprefix(_CHANNEL))
     raise MootError(Code.UNAUTHORIZED, "this channel token belongs to no live run")
 

@@ -6,6 +6,7 @@ the agents nor loses what happened meanwhile.
 
 import asyncio
 import contextlib
+import logging
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime
@@ -13,13 +14,16 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from moot_hosting import lifecycle
+from moot_hosting import lifecycle, metrics
 from moot_hosting.runs.output import redact_data
 from moot_hosting.store.contract import Store, patiently
 from moot_hosting.store.records import Claim, Disowned
 from moot_shared.contracts.run import ControlPlaneRun, Event, Outcome, Run, Status
 from moot_shared.contracts.wire import JsonObject
+from moot_shared.correlation import correlation_id, current_run
 from moot_shared.errors import MootError
+
+log = logging.getLogger(__name__)
 
 
 def now() -> datetime:
@@ -105,6 +109,8 @@ class Journal:
 
     async def _write_all(self, on_disowned: Callable[[Disowned], None]) -> None:
         """Logs go first, so that whoever sees the final status finds them whole."""
+        correlation_id.set(self.run.correlation_id)
+        current_run.set(self.run.run_id)
         serial = 0
         try:
             while self._logs or self._unwritten or not self._closing:
@@ -112,7 +118,9 @@ class Journal:
                     await patiently(partial(self._store.put_log, self._claim, *self._logs.popitem()))
                 elif self._unwritten:
                     serial += 1
-                    await patiently(partial(self._store.write, self._claim, serial, *self._unwritten.popleft()))
+                    event, run = self._unwritten.popleft()
+                    await patiently(partial(self._store.write, self._claim, serial, event, run))
+                    _announce(event)
                 else:
                     self._idle.set()
                     await self._work.wait()
@@ -120,3 +128,11 @@ class Journal:
         except Disowned as error:
             on_disowned(error)
             raise
+
+
+def _announce(stored: Event) -> None:
+    """The error's message stays out of the log: it quotes what agents printed, and is in the record."""
+    metrics.count(stored)
+    if run := stored.run:
+        level = logging.WARNING if run.status == "failed" else logging.INFO
+        log.log(level, "run %s %s%s", run.run_id, run.status, f": {run.error.error_code}" if run.error else "")

@@ -5,18 +5,18 @@ import re
 import msgspec
 
 from moot_shared.contracts.wire import JsonObject
+from moot_shared.redaction import REDACTED, TOKEN
 
 KEPT_BYTES = 256 * 1024
 _TAIL_LINES = 8
 _TAIL_CHARACTERS = 1500
 
-# By their form, since a process that adopts a run never knew the tokens: a JWT, or one from `grants`.
-_TOKEN = re.compile(r"eyJ[\w-]{8,256}+\.[\w-]{16,4096}+\.[\w-]*|moot\.[\w-]{22,128}+\.[\w-]{43}", re.ASCII)
 _CUT_WORD = re.compile(r"[\w.-]{0,4096}")
 
 
 def redact(text: str) -> str:
-    return _TOKEN.sub("[redacted]", text)
+    """By their form, since a process that adopts a run never knew the tokens."""
+    return TOKEN.sub(REDACTED, text)
 
 
 def redact_data(data: JsonObject) -> JsonObject:

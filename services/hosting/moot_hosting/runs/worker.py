@@ -13,7 +13,7 @@ from moot_hosting.runs.journal import Journal
 from moot_hosting.store.contract import QUEUE, patiently
 from moot_hosting.store.records import Claim, Disowned, StoreUnavailable
 from moot_hosting.tokens.scopes import mint_canceller
-from moot_shared.correlation import correlation_id
+from moot_shared.correlation import correlation_id, current_run
 from moot_shared.errors import Code, MootError
 
 log = logging.getLogger(__name__)
@@ -102,6 +102,7 @@ class Worker:
     async def _see_through(self, attempt: Attempt) -> None:
         run = attempt.claim.run
         correlation_id.set(run.correlation_id)
+        current_run.set(run.run_id)
         try:
             await attempt.run()
         except Disowned as error:
