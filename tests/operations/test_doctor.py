@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 
 import pytest
 import redis
@@ -7,7 +8,7 @@ from tests.cli.shell import PACKS, Shell
 from tests.hosting.control_plane import ControlPlane, Handler
 from tests.model.panel import KEY, fails, mock_endpoint
 from tests.operations.watching import watched
-from tests.support.parts import real_runtime
+from tests.support.parts import program, real_runtime
 from tests.support.stack import stack, using
 from tests.support.waiting import free_port
 
@@ -102,6 +103,19 @@ def test_a_runtime_that_trusts_us(doctor, tmp_path, compact, history):
         assert found["runtime history"] == history
         if compact:
             assert doctor(code=3, MACP_AUTH_ISSUER="other", **using(api.runtime))["runtime token"] == "failed"
+
+
+def test_a_private_certificate_must_be_named(doctor, tmp_path):
+    certificate, key = str(tmp_path / "tls.crt"), str(tmp_path / "tls.key")
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=runtime -addext subjectAltName=IP:127.0.0.1"
+    command = [program("openssl", "to make a certificate"), *request.split(), "-out", certificate, "-keyout", key]
+    subprocess.run(command, check=True, capture_output=True)
+    with stack(tmp_path, "real", {"MACP_TLS_CERT_PATH": certificate, "MACP_TLS_KEY_PATH": key}) as api:
+        address = api.runtime.address
+        assert doctor(code=3, MACP_RUNTIME_ADDRESS=address)["runtime"] == "failed"
+        found = doctor(MACP_RUNTIME_ADDRESS=address, MACP_RUNTIME_CA_FILE=certificate)
+        assert (found["runtime TLS"], found["run"]) == ("ok", "ok")
+        assert "its certificate is trusted" in doctor.said
 
 
 def test_a_server(doctor, tmp_path):

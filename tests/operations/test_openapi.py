@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +18,12 @@ REF = "desk/review@1.0.0"
 
 @pytest.fixture(scope="module")
 def moot(tmp_path_factory):
-    with apart(tmp_path_factory.mktemp("openapi"), PACKS_DIR=str(PACKS)) as api:
+    folder = tmp_path_factory.mktemp("openapi")
+    packs = shutil.copytree(PACKS, folder / "packs")
+    # Asked about a run that hangs, hosting would rightly hold its answer.
+    scenario = packs / "desk/scenarios/review/1.0.0/scenario.yaml"
+    scenario.write_text(scenario.read_text().replace("hang, ", ""))
+    with apart(folder, PACKS_DIR=str(packs)) as api:
         yield api
 
 
