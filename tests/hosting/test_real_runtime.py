@@ -1,8 +1,10 @@
 """What only the Rust runtime and separate processes can show."""
 
 import json
+import os
+import signal
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 import redis
@@ -12,7 +14,7 @@ from tests.cli.shell import Shell
 from tests.hosting.conftest import PACKS
 from tests.support.parts import program, real_runtime
 from tests.support.stack import Api, stack, trusting, using
-from tests.support.waiting import free_port
+from tests.support.waiting import free_port, until
 
 VETO = {"bob": {"say": "BLOCK"}}
 
@@ -39,6 +41,33 @@ def test_a_runtime_that_is_down_fails_runs_and_readiness_until_it_is_back(tmp_pa
         api.runtime.start()
         assert api.http.get("/readyz").status_code == 200
         assert api.outcome()["action"] == "approve"
+
+
+def test_queued_runs_outlast_a_restart(tmp_path):
+    with stack(tmp_path, "real", PACKS_DIR=PACKS, MOOT_RUN_SLOTS="2") as api:
+        live = api.submit(inputs={"ann": {"gate": "/no/such/file"}})
+        api.hear(live, "Evaluation", "bob")
+        api.runtime.kill()
+        assert api.wait(live)["status"] == "failed"
+        waiting = [api.submit() for _ in range(5)]
+        until(lambda: api.get(waiting[1])["status"] != "queued")
+        api.runtime.start()
+        assert [api.wait(run)["status"] for run in waiting] == ["completed"] * 5
+
+
+def test_a_recorded_commitment_stands_whatever_happens_to_an_agent_next(tmp_path):
+    with stack(tmp_path, "real", PACKS_DIR=PACKS) as api:
+        run = api.submit(inputs={"ann": {"gate": str(tmp_path / "go")}})
+        api.hear(run, "Evaluation", "bob", "agent://cy")
+        os.kill(chair := api.get(run)["agents"][3]["pid"], signal.SIGSTOP)
+        (tmp_path / "go").touch()
+        api.hear(run, "Vote", "ann", "bob", "agent://cy")
+        os.kill(bob := api.get(run)["agents"][1]["pid"], signal.SIGSTOP)
+        os.kill(chair, signal.SIGCONT)
+        api.hear(run, "Commitment", "chair")
+        with suppress(ProcessLookupError):
+            os.kill(bob, signal.SIGKILL)
+        assert api.wait(run)["outcome"]["action"] == "approve"
 
 
 def test_a_runtime_that_trusts_another_issuer_is_explained(tmp_path):

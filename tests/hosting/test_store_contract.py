@@ -245,6 +245,18 @@ class TestRedis:
         stores.server.start()
         assert not (await store.renew([claim]))[claim.run.run_id].taken_over
 
+    async def test_a_full_redis_takes_no_run_but_ends_and_prunes_those_it_has(self, stores, store):
+        run = await stores.add(store)
+        claim = await store.claim()
+        with redis.Redis.from_url(stores.server.url) as raw:
+            raw.config_set("maxmemory", 1)
+        with pytest.raises(StoreUnavailable):
+            await stores.add(store)
+        assert await store.renew([claim]) == {}
+        await finish(store, claim)
+        assert (await store.get(run.run_id)).ended
+        assert await store.prune(0) == 1
+
     async def test_a_newer_format_is_refused(self, stores):
         with redis.Redis.from_url(stores.server.url) as raw:
             raw.set("moot:format", 99)

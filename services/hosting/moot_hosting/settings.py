@@ -11,6 +11,7 @@ from moot_shared.errors import Code, MootError
 from moot_shared.settings import Settings
 
 Positive = Annotated[int, Meta(gt=0)]
+MOST_LIVE_RUNS = 100  # each holds one stream to the runtime, and a connection carries 128
 
 
 class HostingSettings(Settings, frozen=True, kw_only=True):
@@ -22,8 +23,7 @@ class HostingSettings(Settings, frozen=True, kw_only=True):
     moot_drain_seconds: Annotated[float, Meta(ge=0)] | None = None
     moot_retention_hours: Annotated[float, Meta(gt=0)] | None = None
 
-    # Each live run holds one stream to the runtime, and a connection carries 128.
-    moot_run_slots: Annotated[int, Meta(gt=0, le=100)] = 8
+    moot_run_slots: Annotated[int, Meta(gt=0, le=MOST_LIVE_RUNS)] = 8
     moot_queue_limit: Positive = 1000
     moot_start_timeout_ms: Positive = 120_000
     auto_bootstrap_example_agents: bool = True

@@ -34,6 +34,10 @@ _OPTIONS = [
 ]
 
 
+class Unreachable(MootError):
+    """Unlike a refusal, this may pass by itself."""
+
+
 class SessionState(NamedTuple):
     state: int
     expires_at_ms: int
@@ -68,10 +72,10 @@ class Connection:
             raise
         self._watching = [asyncio.create_task(self._watch(feed, call)) for feed, call in calls.items()]
 
-    async def close(self) -> None:
+    async def close(self, grace: float | None = None) -> None:
         for task in self._watching:
             task.cancel()
-        await self._channel.close()
+        await self._channel.close(grace)
 
     @contextlib.contextmanager
     def following(self, session_id: str, on_news: Callable[[News], None]) -> Iterator[None]:
@@ -113,7 +117,8 @@ class Connection:
         """The session's history, then each envelope as it is accepted. The runtime never ends this stream."""
         call = self._stub.StreamSession(metadata=_bearer(token))
         try:
-            await call.write(core_pb2.StreamSessionRequest(subscribe_session_id=session_id))
+            with contextlib.suppress(asyncio.InvalidStateError):  # the call has failed already, as the read will say
+                await call.write(core_pb2.StreamSessionRequest(subscribe_session_id=session_id))
             # Not `async for`, whose generator ties the call into a cycle that keeps its native memory for long.
             while (response := await call.read()) is not grpc.aio.EOF:
                 if response.HasField("error"):
@@ -193,16 +198,22 @@ class Runtime:
         self.secure = settings.macp_runtime_tls
         self.root_certificates = settings.macp_runtime_ca_file.read_text() if settings.macp_runtime_ca_file else None
         self._connection: Connection | None = None
+        self._retiring: set[asyncio.Task[None]] = set()
+        self.has_answered = False
         self._connecting = asyncio.Lock()
 
     async def connect(self, token: str) -> Connection:
         async with self._connecting:
             if self._connection and self._connection.lost:
-                await self.aclose()
+                # Its runs may still be in a call, which closing at once would cancel along with their ending.
+                closing = asyncio.create_task(self._connection.close(grace=CALL_SECONDS + 1))
+                self._retiring.add(closing)
+                closing.add_done_callback(self._retiring.discard)
+                self._connection = None
             if self._connection is None:
                 connection = Connection(self)
                 await connection.open(token)
-                self._connection = connection
+                self._connection, self.has_answered = connection, True
             self._connection.latest_token = token
             return self._connection
 
@@ -223,6 +234,8 @@ class Runtime:
                 raise MootError(Code.SERVICE_UNAVAILABLE, self.explain(error).message) from error
 
     async def aclose(self) -> None:
+        for task in self._retiring:
+            task.cancel()
         connection, self._connection = self._connection, None
         if connection:
             await connection.close()
@@ -247,7 +260,7 @@ class Runtime:
     def unreachable(self, cause: str | None) -> MootError:
         tls = ", and MACP_RUNTIME_TLS if it serves no TLS" if self.secure else ""
         message = f"cannot reach the runtime at {self.address} ({cause}); check MACP_RUNTIME_ADDRESS{tls}"
-        return MootError(Code.RUNTIME_UNAVAILABLE, message)
+        return Unreachable(Code.RUNTIME_UNAVAILABLE, message)
 
     def broke(self, cause: str | None) -> MootError:
         return MootError(

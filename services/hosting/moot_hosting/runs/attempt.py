@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 import logging
 import math
+import time
 
 from moot_hosting import lifecycle
-from moot_hosting.macp.connection import CALL_SECONDS, RESOLVED, Connection
+from moot_hosting.macp.connection import CALL_SECONDS, CANCELLED, RESOLVED, Connection, Unreachable
 from moot_hosting.macp.policies import ensure_policy, reserved_policy
 from moot_hosting.runs import console
 from moot_hosting.runs.bootstrap import Whereabouts, bootstrap
@@ -31,6 +32,7 @@ from moot_shared.errors import Code, MootError
 log = logging.getLogger(__name__)
 
 _TOKEN_MARGIN_SECONDS = 60
+_RECONNECT_SECONDS = 0.5
 
 
 class Attempt:
@@ -69,6 +71,7 @@ class Attempt:
             try:
                 ending = await self._ending.wait()
                 conducting.cancel()
+                await self._make_sure_of_claim()
                 if not self._leaving:
                     ending = await self._close_session(ending)
             finally:
@@ -98,6 +101,13 @@ class Attempt:
     @property
     def _can_change_hands(self) -> bool:
         return self._facilities.provider.outlives_hosting and self._journal.run.status in ("running", "suspended")
+
+    async def _make_sure_of_claim(self) -> None:
+        """A holder that was frozen must not tear down what another has adopted meanwhile."""
+        if self._can_change_hands and not self._leaving:
+            self._leaving = True  # until the store says otherwise
+            losses = await patiently(lambda: self._facilities.store.renew([self.claim]))
+            self._leaving = any(loss.taken_over for loss in losses.values())
 
     async def _conduct(self) -> None:
         self._ending.start(self._outlast_no_token())
@@ -139,21 +149,25 @@ class Attempt:
         except MootError as error:
             raise error if goes_on else lost from None
         observer.doubted = policy if self._plan.policy else None  # a reserved policy survives a restart
-        if not goes_on:
+        if no_decision:
+            self._ending.start(observer.record())
+            await self._end_undecided(no_decision.note)
+            return
+        if not goes_on or await observer.catch_up() == CANCELLED:  # by the last holder, for a cause that died with it
             raise lost
         journal.note("run.adopted", None, {})
         self._ending.start(observer.follow_news())
         self._ending.start(self._post.follow(self._on_mail))
         self._observe(observer)
-        await observer.catch_up()
         self._crew.mind(observer)
-        if no_decision:
-            await self._on_mail(no_decision)
 
     async def _start(self) -> None:
         """Everything that can fail without an agent comes before the first agent."""
         facilities, crew = self._facilities, self._crew
         tokens, observer, policy = await self._connect()
+        if facilities.store.shared and await observer.catch_up() is not None:
+            observer.doubted = policy if self._plan.policy else None
+            raise MootError(Code.HOST_LOST, "the store lost the record of this run's start; start it again")
         self._ending.start(observer.follow_news())
         await facilities.provider.prepare(agent.imports for agent in self._plan.agents.values())
         await console.register(facilities, self._journal, self._plan)
@@ -170,6 +184,17 @@ class Attempt:
         self._journal.advance("running")  # which is what the agents are waiting for
 
     async def _connect(self) -> tuple[RunTokens, Observer, Policy]:
+        """A runtime that is restarting must not cost the whole queue. A wrong address on a laptop is told at once."""
+        facilities = self._facilities
+        is_known = facilities.store.shared or facilities.runtime.has_answered
+        deadline = time.monotonic() + (facilities.settings.moot_start_timeout_ms / 2000 if is_known else 0)
+        while time.monotonic() < deadline:
+            with contextlib.suppress(Unreachable):
+                return await self._connect_once()
+            await asyncio.sleep(_RECONNECT_SECONDS)
+        return await self._connect_once()
+
+    async def _connect_once(self) -> tuple[RunTokens, Observer, Policy]:
         tokens = await self._mint()
         connection = await self._facilities.runtime.connect(tokens.observer)
         policy = await self._policy(connection, tokens.registrar)
@@ -237,12 +262,15 @@ class Attempt:
 
     async def _close_session(self, ending: Outcome | MootError) -> Outcome | MootError:
         """Leave no session open. Where a commitment got in before a cancel or a shutdown, the decision stands."""
-        if self._authority is None or (isinstance(ending, Outcome) and self._decision()):
-            return ending
+        if self._decision() or self._authority is None:
+            return self._decision() or ending
         connection, token = self._authority
         reason = UNDECIDED if isinstance(ending, Outcome) else ending.code.value
         overtaken = isinstance(ending, Outcome) or ending.code in (Code.RUN_CANCELLED, Code.HOST_LOST)
         with contextlib.suppress(MootError):  # the runtime may be the very thing that failed
+            if connection.lost:
+                await self._facilities.runtime.cancel_once(self._plan.launch.session_id, reason, token)
+                return ending
             state = await connection.cancel(self._plan.launch.session_id, reason, token)
             if state == RESOLVED and overtaken and self._observer:
                 await asyncio.wait(

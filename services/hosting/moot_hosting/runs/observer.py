@@ -75,9 +75,12 @@ class Observer:
                         signals += 1
                         self._journal.message(event_of(envelope, now()))
 
-    async def catch_up(self) -> None:
-        if session := await self._connection.session(self._session_id, self._token):
+    async def catch_up(self) -> int | None:
+        """Gives the session's state, and takes over a suspension or its end."""
+        session = await self._connection.session(self._session_id, self._token)
+        if session and session.state in (OPEN, SUSPENDED):
             self._enter(session.state)
+        return session.state if session else None
 
     async def poll_state(self) -> None:
         """The runtime notices an expiry only when the session is looked at."""

@@ -10,6 +10,7 @@ from moot_hosting import lifecycle
 from moot_hosting.runs.attempt import Attempt
 from moot_hosting.runs.facilities import Facilities
 from moot_hosting.runs.journal import Journal
+from moot_hosting.settings import MOST_LIVE_RUNS
 from moot_hosting.store.contract import QUEUE, patiently
 from moot_hosting.store.records import Claim, Disowned, StoreUnavailable
 from moot_hosting.tokens.scopes import mint_canceller
@@ -109,6 +110,7 @@ class Worker:
             log.warning("run %s %s", run.run_id, error)
         except Exception:
             log.exception("run %s could not be recorded", run.run_id)
+            await _survive(lambda: self._store.release(attempt.claim))  # so that it is ended as an orphan
         finally:
             if self._attempts.get(run.run_id) is attempt:
                 del self._attempts[run.run_id]
@@ -128,7 +130,7 @@ class Worker:
 
     async def _take_orphans(self) -> None:
         await self._renew()  # after a stall of this process, its own runs would look like orphans
-        for claim in [] if self.draining else await self._store.claim_orphans():
+        for claim in [] if self.draining else await self._store.claim_orphans(max(0, MOST_LIVE_RUNS - self.live_runs)):
             if self._store.shared:
                 log.warning("taking over run %s, which was %s", claim.run.run_id, claim.run.status)
                 await self._attend(claim)

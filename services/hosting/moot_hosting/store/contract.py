@@ -35,8 +35,8 @@ class Store(Protocol):
     async def claim_cancelled(self) -> list[Claim]:
         """Runs that were cancelled while they waited."""
 
-    async def claim_orphans(self) -> list[Claim]:
-        """Unfinished runs whose holder has died or let them go."""
+    async def claim_orphans(self, most: int = 100) -> list[Claim]:
+        """Unfinished runs whose holder has died or let them go. `most` binds a shared store, whose orphans are run."""
 
     async def renew(self, claims: Sequence[Claim]) -> dict[str, Disowned]:
         """Show that their holder is alive. Gives those that are no longer its own, by run id."""

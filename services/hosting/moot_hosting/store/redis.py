@@ -14,7 +14,7 @@ from typing import Any
 
 from msgspec.json import encode
 from msgspec.structs import replace
-from redis import RedisError
+from redis import RedisError, ResponseError
 from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
@@ -109,10 +109,10 @@ class RedisStore:
     async def claim_cancelled(self) -> list[Claim]:
         return await self._take("claim_cancelled")
 
-    async def claim_orphans(self) -> list[Claim]:
+    async def claim_orphans(self, most: int = 100) -> list[Claim]:
         """After an outage every lease has run out, so their holders first get a lease's time to renew them."""
         reachable_ms = (time.monotonic() - (self._reachable_since or math.inf)) * 1000
-        return await self._take("claim_orphans", int(reachable_ms < self._lease_ms), _ORPHANS_AT_ONCE)
+        return await self._take("claim_orphans", int(reachable_ms < self._lease_ms), min(most, _ORPHANS_AT_ONCE))
 
     async def renew(self, claims: Sequence[Claim]) -> dict[str, Disowned]:
         pairs = [part for claim in claims for part in (claim.run.run_id, claim.epoch)]
@@ -217,6 +217,8 @@ class RedisStore:
             if self._reachable_since is None:
                 await self._check_format()
             return await command(*arguments)
+        except ResponseError as error:  # such as a full memory, which reading and pruning get past
+            raise StoreUnavailable(f"Redis refused the request: {error}") from error
         except (RedisError, OSError) as error:
             if self._reachable_since is not None:
                 log.warning("lost Redis, and will keep trying: %s", error)
@@ -224,8 +226,10 @@ class RedisStore:
             raise StoreUnavailable(f"cannot use Redis ({error or type(error).__name__}); try again shortly") from error
 
     async def _check_format(self) -> None:
-        await self._redis.set("moot:format", FORMAT_VERSION, nx=True)
-        require_readable("the data in Redis", int(await self._redis.get("moot:format") or 0), FORMAT_VERSION)
+        if found := await self._redis.get("moot:format"):
+            require_readable("the data in Redis", int(found), FORMAT_VERSION)
+        else:
+            await self._redis.set("moot:format", FORMAT_VERSION, nx=True)
         if self._reachable_since is None:
             log.info("connected to Redis")
             self._reachable_since = time.monotonic()

@@ -30,12 +30,13 @@ local function append(id, event)
   wake(id)
 end
 
--- A new epoch, which is what makes any earlier holder's writes void.
+-- A new epoch makes any earlier holder's writes void. It goes by the clock, in case Redis has lost its last writes.
 local function take(id, lease)
   redis.call('ZREM', k('queue'), id)
   redis.call('ZADD', k('leases'), now() + lease, id)
   redis.call('HSET', run(id), 'serial', 0)
-  local epoch = redis.call('HINCRBY', run(id), 'epoch', 1)
+  local epoch = math.max(now(), redis.call('HGET', run(id), 'epoch') + 1)
+  redis.call('HSET', run(id), 'epoch', epoch)
   local found = redis.call('HMGET', run(id), 'record', 'plan')
   return {found[1], found[2], redis.call('HGET', k('cancels'), id) or '', epoch}
 end
@@ -57,6 +58,8 @@ local function is_live(id)
   return found[1] and not found[2]
 end
 
+-- A full Redis refuses a script only at a first write that takes memory. Writing, renewing and pruning start with one
+-- that frees some, so live runs still end and old ones still go.
 local ops = {}
 
 -- `displaced` is a run that holds the idempotency key, and that the caller has found may give it up.
@@ -101,7 +104,9 @@ function ops.renew(lease, ...)
   local claims, standings = {...}, {}
   for i = 1, #claims, 2 do
     local found = standing(claims[i], claims[i + 1])
-    if found == 'ok' then redis.call('ZADD', k('leases'), 'XX', now() + lease, claims[i]) end
+    if found == 'ok' and redis.call('ZREM', k('leases'), claims[i]) == 1 then
+      redis.call('ZADD', k('leases'), now() + lease, claims[i])
+    end
     table.insert(standings, found)
   end
   return standings
@@ -120,6 +125,7 @@ function ops.write(id, epoch, serial, event, record, status, ends)
   if found ~= 'ok' then return found end
   if tonumber(serial) <= tonumber(redis.call('HGET', run(id), 'serial')) then return 'ok' end
   if not is_live(id) then return 'taken' end
+  redis.call('HDEL', run(id), 'serial')
   redis.call('HSET', run(id), 'serial', serial)
   if record ~= '' then
     local before = redis.call('HMGET', run(id), 'status', 'seq')

@@ -83,7 +83,7 @@ class SqliteStore:
     async def claim_cancelled(self) -> list[Claim]:
         return self._take("owner = :me AND claimed = 0 AND cancel_reason IS NOT NULL")
 
-    async def claim_orphans(self) -> list[Claim]:
+    async def claim_orphans(self, most: int = 100) -> list[Claim]:
         self._presence.sweep()
         owners = [owner for (owner,) in self._db.execute("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL")]
         dead = [owner for owner in owners if owner != self._owner and not self._presence.is_alive(owner)]
