@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any, Concatenate, NoReturn, ParamSpec
 
-import httpx
 from rich.text import Text
 
 from moot_cli import discovery, inputs, process
@@ -15,7 +14,7 @@ from moot_cli.api import Api
 from moot_cli.deliberation import Deliberation, duration, short_id, verdict
 from moot_cli.target import Target
 from moot_cli.terminal import Output, harmless, show_json, words
-from moot_shared.client import ServiceClient
+from moot_shared.client import ServiceClient, is_http_url
 from moot_shared.contracts.run import Run, RunRequest
 from moot_shared.errors import Code, MootError
 
@@ -54,12 +53,8 @@ async def _connect(target: Target) -> AsyncIterator[Api]:
 
 
 def _checked(url: str) -> str:
-    try:
-        parsed = httpx.URL(url)
-        if parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) < 65536:
-            return url
-    except httpx.InvalidURL:
-        pass
+    if is_http_url(url):
+        return url
     raise MootError(Code.INVALID_CONFIG, f"--url or MOOT_URL must look like http://127.0.0.1:3000, not '{url}'")
 
 

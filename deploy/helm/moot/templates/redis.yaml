@@ -37,7 +37,7 @@ spec:
             {{- toYaml $values.resources | nindent 12 }}
           args:
             - redis-server
-            {{- range $name, $value := dict "requirepass" "$(REDISCLI_AUTH)" "dir" "/data" "appendonly" "yes" "maxmemory" $values.maxMemory "maxmemory-policy" "noeviction" }}
+            {{- range $name, $value := dict "requirepass" "$(REDISCLI_AUTH)" "dir" "/data" "appendonly" "yes" "appendfsync" "always" "maxmemory" $values.maxMemory "maxmemory-policy" "noeviction" }}
             - --{{ $name }}
             - {{ $value | quote }}
             {{- end }}

@@ -8,7 +8,7 @@ import contextlib
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -75,8 +75,10 @@ class RedisStore:
 
     async def open(self) -> None:
         """Hosting starts without Redis, and is not ready until it has it."""
-        with contextlib.suppress(StoreUnavailable):
+        try:
             await self.ping()
+        except StoreUnavailable as error:
+            log.warning("starting without Redis: %s", error)
         self._listening = asyncio.create_task(self._listen())
 
     async def ping(self) -> None:
@@ -214,9 +216,10 @@ class RedisStore:
 
     async def _call(self, command: Callable[..., Awaitable[Any]], *arguments: object) -> Any:
         try:
-            if self._reachable_since is None:
-                await self._check_format()
-            return await command(*arguments)
+            with _keeping_cancellation():
+                if self._reachable_since is None:
+                    await self._check_format()
+                return await command(*arguments)
         except ResponseError as error:  # such as a full memory, which reading and pruning get past
             raise StoreUnavailable(f"Redis refused the request: {error}") from error
         except (RedisError, OSError) as error:
@@ -237,13 +240,26 @@ class RedisStore:
     async def _listen(self) -> None:
         """Only a short cut: every reader also polls, so a lost message costs a second and no more."""
         while True:
-            with contextlib.suppress(RedisError, OSError):
+            with contextlib.suppress(RedisError, OSError), _keeping_cancellation() as task:
                 async with self._redis.pubsub(ignore_subscribe_messages=True) as channel:
                     await channel.subscribe("moot:wake")
-                    while True:
+                    while not task.cancelling():
                         if message := await channel.get_message(timeout=_TIMEOUT_SECONDS):
                             if message["type"] == "message":
                                 self.wakeups.wake(message["data"].decode())
                         else:
                             await channel.ping()  # or a connection that died in silence would never be replaced
             await asyncio.sleep(0.5)
+
+
+@contextlib.contextmanager
+def _keeping_cancellation() -> Iterator[asyncio.Task[Any]]:
+    """redis-py sends under `asyncio.wait_for`, which in Python 3.11 drops a cancellation that comes as it finishes."""
+    task = asyncio.current_task()
+    assert task
+    before = task.cancelling()
+    try:
+        yield task
+    finally:
+        if task.cancelling() > before:
+            raise asyncio.CancelledError
