@@ -12,6 +12,7 @@ import httpx
 
 HOSTING = "http://moot-hosting:3000"
 LOAD_IS_ON = Path("/tmp/load-is-on")
+PATIENCE_SECONDS = 170
 FINAL = ("completed", "failed", "cancelled")
 
 
@@ -29,7 +30,7 @@ def call(method, url, body):
 
 def follow(run_id):
     """The final record, with the run's events, read as an EventSource does: it resumes where a stream breaks."""
-    http, events, deadline = connect(), [], time.monotonic() + 170
+    http, events, deadline = connect(), [], time.monotonic() + PATIENCE_SECONDS
     while not events or events[-1]["type"] not in ("run.complete", "run.error"):
         if time.monotonic() > deadline:
             sys.exit(f"the run has not ended: {http.get(f'{HOSTING}/runs/{run_id}').text}")
@@ -71,7 +72,8 @@ def load(runners):
         http = connect()
         while LOAD_IS_ON.exists():
             if record := ask(http, "POST", f"{HOSTING}/runs", case):
-                while record["status"] not in FINAL:
+                deadline = time.monotonic() + PATIENCE_SECONDS
+                while record["status"] not in FINAL and time.monotonic() < deadline:
                     record = ask(http, "GET", f"{HOSTING}/runs/{record['runId']}?wait=20") or record
                 runs.append({key: record[key] for key in ("runId", "status", "outcome", "error")})
 

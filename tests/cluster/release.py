@@ -37,9 +37,9 @@ def merged(base, changes):
 
 
 class Release:
-    def __init__(self, namespace, storage):
+    def __init__(self, namespace, values):
         self.namespace = namespace
-        self._base = merged(_BASE, storage)
+        self._base = merged(_BASE, values)
         self._values = None
         self.set()
         key = {"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "moot", "key": "api-keys"}}}

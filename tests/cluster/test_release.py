@@ -25,7 +25,7 @@ import os, pathlib, signal
 [pid] = [
     int(path.parent.name)
     for path in pathlib.Path("/proc").glob("[0-9]*/cmdline")
-    if path.read_bytes().endswith(b"\\0serve\\0hosting\\0")
+    if path.read_bytes().endswith(b"/moot\\0serve\\0hosting\\0")
 ]
 os.kill(pid, signal.SIGKILL)
 """
@@ -177,7 +177,37 @@ def test_an_image_that_cannot_be_had_fails_the_run_and_says_so(release):
     assert_no_agent_is_left(release)
 
 
+def test_a_release_with_everything_external_runs_its_agents_in_another_namespace(release):
+    """It borrows the first release's Redis, runtime and keys, which that one's NetworkPolicies would forbid."""
+    release.set(packs=PACKS, networkPolicy={"enabled": False})
+    keys, first = release.secret(), f"{release.namespace.name}.svc"
+    redis_url = f"redis://:{base64.b64decode(keys['redis-password']).decode()}@moot-redis.{first}:6379/1"
+    [catalog] = release.namespace.get("pods", "app.kubernetes.io/component=catalog")
+    [packs] = release.namespace.get("configmaps", "app.kubernetes.io/component=packs")
+    with restricted_namespace() as namespace, restricted_namespace() as agents:
+        secret = {"metadata": {"name": "moot"}, "data": keys, "stringData": {"url": redis_url}}
+        namespace.create(
+            {"apiVersion": "v1", "kind": "Secret", **secret},
+            {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "moot-packs"}, "data": packs["data"]},
+        )
+        values = {
+            "existingSecret": "moot",
+            "redis": {"external": {"secret": "moot"}},
+            "runtime": {"external": {"address": f"moot-runtime.{first}:50051", "caSecret": "moot"}},
+            "packs": {"volume": {"configMap": catalog["spec"]["volumes"][0]["configMap"]}},
+            "hosting": {"provider": "jobs"},
+            "jobs": {"namespace": agents.name},
+        }
+        second = Release(namespace, values)
+        assert_approved(second.ended(second.submit()))
+        assert namespace.get("statefulsets") == []
+        assert len(agents.get("events")) > 0
+        until(lambda: not agents.get("jobs,pods,secrets"), 60, "the agents to go")
+
+
 def test_the_signing_key_rotates_while_a_run_signed_with_the_old_one_goes_on(release):
+    """It comes last, since it removes the key that the other tests' values name."""
+
     def rotate(active, *published):
         release.set(packs=PACKS, hosting={"provider": "jobs"}, signingKeys={"active": active, "published": published})
         time.sleep(JWKS_SECONDS)  # the procedure's own wait: nothing shows when the runtime's copy has expired

@@ -76,10 +76,10 @@ class AgentJob:
 
     async def leave(self) -> None:
         await asyncio.shield(self._creating)  # a Job without its Secret is of no use to whoever adopts it
-        tasks = [task for task in (self._following, self._reading) if task]
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
+        while tasks := [task for task in (self._following, self._reading) if task and not task.done()]:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks, timeout=_RETRY_SECONDS)  # a library can swallow a cancellation
 
     async def _create(self, order: _Order | None) -> None:
         """The Job comes first, so that there is never a Secret that nothing owns. Its pod waits for the Secret."""
@@ -156,7 +156,8 @@ class AgentJob:
             if last_try:
                 return
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._ended.wait(), _REPORT_SECONDS if whole else _RETRY_SECONDS)
+                async with asyncio.timeout(_REPORT_SECONDS if whole else _RETRY_SECONDS):
+                    await self._ended.wait()
             if whole and self._ended.is_set():
                 return
 
