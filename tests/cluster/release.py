@@ -43,7 +43,8 @@ class Release:
         self._values = None
         self.set()
         key = {"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "moot", "key": "api-keys"}}}
-        namespace.start_pod("client", ["sleep", "infinity"], [key])
+        share = {"requests": {"cpu": "200m"}}  # without one, a busy node starves the load
+        namespace.start_pod("client", ["sleep", "infinity"], [key], resources=share)
 
     def set(self, **changes):
         """Install or upgrade to the base values with these changes, and wait until the old pods are gone."""

@@ -152,7 +152,13 @@ def test_each_service_scales_alone(release):
 def test_runs_survive_a_restart_of_redis_and_the_runtime_on_their_volumes(release):
     release.set(packs=PACKS)
     before, hosting = release.ended(release.submit()), release.pods("hosting")
-    release.namespace.kubectl("delete", "pod", "moot-redis-0", "moot-runtime-0")
+    release.namespace.kubectl("scale", "statefulset", "--all", "--replicas=0")
+    release.namespace.kubectl("wait", "--for=delete", "pod/moot-redis-0", "pod/moot-runtime-0", "--timeout=60s")
+    release.namespace.kubectl("wait", "--for=condition=Ready=false", "pod", *hosting, "--timeout=60s")
+    assert release.call("GET", "keys", "/.well-known/jwks.json")["keys"]
+    assert release.call("POST", "compiler", "/launch/compile", {"scenarioRef": "jury/case@1.0.0"})["sessionId"]
+
+    release.namespace.kubectl("scale", "statefulset", "--all", "--replicas=1")
     release.namespace.kubectl("wait", "--for=create", "pod/moot-redis-0", "pod/moot-runtime-0")
     release.namespace.kubectl("wait", "--for=condition=Ready", "pod", "--all", "--timeout=120s")
 
