@@ -97,7 +97,11 @@ class Gate:
             _duration(self._name, verb, route, status).observe(seconds)
             if span:
                 span.update_name(f"{verb} {route}")
-                facts = {"http.request.method": verb, "http.route": route, "http.response.status_code": status}
+                facts: dict[str, str | int] = {
+                    "http.request.method": verb,
+                    "http.route": route,
+                    "http.response.status_code": status,
+                }
                 tracing.end(span, facts, str(status) if status >= 500 else None)
             level = logging.DEBUG if path in _POLLED and status == 200 else logging.INFO
             log.log(level, "%s %s %.200s %d %.1f ms", self._name, method, path, status, seconds * 1000)
