@@ -68,7 +68,7 @@ class Deployment:
 
     def compose(self, *arguments):
         command = [*self.project.docker_compose_command(), *arguments]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 

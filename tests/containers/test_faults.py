@@ -111,6 +111,14 @@ def test_a_killed_replicas_runs_end_with_a_reason_whether_or_not_they_are_cancel
         assert audited(moot, moot.api.submit(VOTE), *spared) == ["completed"] * (1 + len(spared))
 
 
+def test_a_run_that_comes_while_the_runtime_is_down_waits_for_it(moot):
+    with moot.without(moot.container("runtime")):
+        assert moot.api.http.get("/readyz").status_code == 503
+        run = moot.api.submit(VOTE)
+        eventually(lambda: moot.api.get(run)["status"] != "queued", "the run to be taken")
+    assert audited(moot, run) == ["completed"]
+
+
 def mid_batch(moot):
     """24 runs on 16 slots, held so that some are live and the rest queued."""
     gate = moot.new_gate()
