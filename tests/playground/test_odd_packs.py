@@ -1,8 +1,5 @@
 """Packs that the playground accepts, though none of its own looks like them."""
 
-import base64
-import json
-
 import pytest
 
 ODD = "desk/odd@0.1.0"
@@ -92,4 +89,4 @@ def test_quotes_backslashes_and_newlines_survive_in_a_nested_payload(api):
     note = 'a "quote", a \\ and\na new line'
     proposal = proposal_in(api, api.submit(ODD, "json", {"note": note}))
     assert proposal["proposal_id"] == "7"
-    assert json.loads(base64.b64decode(proposal["supporting_data"])) == {"case": {"notes": [note, f"<{note}>"]}}
+    assert proposal["supporting_data"] == {"case": {"notes": [note, f"<{note}>"]}}
