@@ -111,7 +111,7 @@ def test_bad_yaml_is_reported_in_place(content, place, cause):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ('{"a": 1,\n}', "f.json:2:1: not valid JSON"),
+        ('{"a": 1\n"b": 2}', "f.json:2:1: not valid JSON"),
         ('{"a": 1,\n "a": 2}', "f.json:2:2: duplicate key"),
         ("[NaN]", "f.json:1:2: NaN is not a number"),
         ('["\\ud83d"]', "f.json:1:2: this string holds half"),
@@ -127,7 +127,7 @@ def test_bad_json_is_reported_in_place(content, expected):
 @pytest.mark.parametrize(("content", "advice"), [("[1,\n]", "trailing comma"), ("// note\n[]", "has no comments")])
 def test_common_json_slips_are_named(content, advice):
     [problem] = read(content, "f.json")[1]
-    assert problem.endswith(advice)
+    assert advice in problem  # from 3.13, Python names a trailing comma in words of its own
 
 
 def test_aliases_cannot_explode():

@@ -15,7 +15,7 @@ from moot_catalog.publisher import Publisher
 from moot_catalog.settings import CatalogSettings
 from moot_shared.contracts.listings import AgentProfile, LaunchSchema, ScenarioSummary
 from moot_shared.contracts.snapshot import Pack, Problem, ScenarioRef, Snapshot
-from moot_shared.web import create_service
+from moot_shared.web import JsonRoute, create_service
 
 _LAUNCH_SCHEMA = "/packs/{pack:str}/scenarios/{scenario:str}/versions/{version:str}/launch-schema"
 _SNAPSHOT = "/registry/snapshot"
@@ -25,36 +25,36 @@ def create_app(settings: CatalogSettings) -> ASGIApp:
     publisher = Publisher(settings)
 
     @_listing("/packs", "The packs", list[Pack])
-    async def list_packs() -> ASGIResponse:
-        return _json((await publisher.listed()).packs)
+    async def list_packs() -> bytes:
+        return (await publisher.listed()).packs
 
     @_listing("/packs/{pack:str}/scenarios", "The scenarios of one pack", list[ScenarioSummary])
-    async def list_pack_scenarios(pack: FromPath[str]) -> ASGIResponse:
-        return _json((await publisher.listed()).scenarios_of(pack))
+    async def list_pack_scenarios(pack: FromPath[str]) -> bytes:
+        return (await publisher.listed()).scenarios_of(pack)
 
     @_listing("/scenarios", "The scenarios of all packs", list[ScenarioSummary])
-    async def list_scenarios() -> ASGIResponse:
-        return _json((await publisher.listed()).scenarios)
+    async def list_scenarios() -> bytes:
+        return (await publisher.listed()).scenarios
 
     @_listing(_LAUNCH_SCHEMA, "A scenario's input form, defaults and participants", LaunchSchema)
     async def get_launch_schema(
         pack: FromPath[str], scenario: FromPath[str], version: FromPath[str], template: FromQuery[str | None] = None
-    ) -> ASGIResponse:
-        return _json((await publisher.listed()).launch_schema(ScenarioRef(pack, scenario, version), template or None))
+    ) -> bytes:
+        return (await publisher.listed()).launch_schema(ScenarioRef(pack, scenario, version), template or None)
 
     @_listing("/agents", "The agents, each with the scenarios that it takes part in", list[AgentProfile])
-    async def list_agents() -> ASGIResponse:
-        return _json((await publisher.listed()).agents)
+    async def list_agents() -> bytes:
+        return (await publisher.listed()).agents
 
     @_listing("/agents/{ref:str}", "One agent, with the scenarios that it takes part in", AgentProfile)
-    async def get_agent(ref: FromPath[str]) -> ASGIResponse:
-        return _json((await publisher.listed()).agent(ref))
+    async def get_agent(ref: FromPath[str]) -> bytes:
+        return (await publisher.listed()).agent(ref)
 
     @_listing("/registry/problems", "Every mistake in the packs", list[Problem])
-    async def list_problems() -> ASGIResponse:
-        return _json((await publisher.current()).problems)
+    async def list_problems() -> bytes:
+        return (await publisher.current()).problems
 
-    @_listing(_SNAPSHOT, "All packs, loaded and checked; the ETag is the SHA-256 of the body", Snapshot)
+    @get(_SNAPSHOT, responses={200: ResponseSpec(Snapshot, False, "All packs; the ETag is the SHA-256 of the body")})
     async def get_snapshot(request: Request[Any, Any, Any]) -> ASGIResponse:
         publication = await publisher.current()
         status, headers = _freshness(request, publication)
@@ -83,11 +83,7 @@ def create_app(settings: CatalogSettings) -> ASGIApp:
 
 def _listing(path: str, summary: str, shape: Any) -> Callable[[Any], Any]:
     """A GET route that answers with bytes, and documents the shape that they were encoded from."""
-    return get(path, summary=summary, responses={200: ResponseSpec(shape, False, summary)})
-
-
-def _json(body: bytes) -> ASGIResponse:
-    return ASGIResponse(body=body)
+    return JsonRoute(path, http_method="GET", summary=summary, responses={200: ResponseSpec(shape, False, summary)})
 
 
 def _freshness(request: Request[Any, Any, Any], publication: Publication) -> tuple[int, dict[str, str]]:
