@@ -10,12 +10,12 @@ from typing import Any
 import uvicorn
 
 from moot_shared.errors import Code, MootError
+from moot_shared.settings import local_url
 
 App = Callable[[Any, Any, Any], Awaitable[None]]
 
 _DRAIN_SECONDS = 5
 _LINGER_SECONDS = 2
-_WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -31,10 +31,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def url_of(listener: socket.socket) -> str:
-    """The address at which this machine reaches the socket."""
-    host, port = listener.getsockname()[:2]
-    host = _WILDCARDS.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return local_url(*listener.getsockname()[:2])
 
 
 @asynccontextmanager

@@ -56,6 +56,12 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+def local_url(host: str, port: int) -> str:
+    """The address at which this machine reaches a server that is bound to that host."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
 def _from_file(env: Mapping[str, str], variable: str) -> str | None:
     """Secrets are usually mounted as files."""
     try:

@@ -8,7 +8,7 @@ from platformdirs import user_data_path
 
 from moot_shared.contracts.agent import Framework
 from moot_shared.errors import Code, MootError
-from moot_shared.settings import Settings
+from moot_shared.settings import Settings, local_url
 
 Positive = Annotated[int, Meta(gt=0)]
 MOST_LIVE_RUNS = 100  # each holds one stream to the runtime, and a connection carries 128
@@ -97,14 +97,9 @@ class HostingSettings(Settings, frozen=True, kw_only=True):
     @property
     def channel_url(self) -> str:
         """Where agents reach hosting."""
-        return f"{(self.moot_channel_url or self._local_url).rstrip('/')}/channel"
+        return f"{(self.moot_channel_url or local_url(self.host, self.port)).rstrip('/')}/channel"
 
     @property
     def public_url(self) -> str:
         """Where the control plane reaches any hosting process."""
-        return (self.moot_public_url or self._local_url).rstrip("/")
-
-    @property
-    def _local_url(self) -> str:
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
-        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+        return (self.moot_public_url or local_url(self.host, self.port)).rstrip("/")

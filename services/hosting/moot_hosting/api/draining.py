@@ -1,18 +1,15 @@
 """Hosting's app, with the step that has to come before its server stops."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 from litestar.types import ASGIApp, Receive, Scope, Send
 
 
+@dataclass(frozen=True)
 class Draining:
-    def __init__(self, app: ASGIApp, drain: Callable[[], Awaitable[None]]) -> None:
-        self._app = app
-        self._drain = drain
-
-    async def drain(self) -> None:
-        """Ends or hands over the live runs, while agents and the runtime can still reach this process."""
-        await self._drain()
+    app: ASGIApp
+    drain: Callable[[], Awaitable[None]]  # ends or hands over the live runs, while this process can still be reached
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._app(scope, receive, send)
+        await self.app(scope, receive, send)

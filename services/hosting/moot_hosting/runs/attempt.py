@@ -148,7 +148,7 @@ class Attempt:
             _, observer, policy = await self._connect()
         except MootError as error:
             raise error if goes_on else lost from None
-        observer.doubted = policy if self._plan.policy else None  # a reserved policy survives a restart
+        self._doubt(observer, policy)
         if no_decision:
             self._ending.start(observer.record())
             await self._end_undecided(no_decision.note)
@@ -166,7 +166,7 @@ class Attempt:
         facilities, crew = self._facilities, self._crew
         tokens, observer, policy = await self._connect()
         if facilities.store.shared and await observer.catch_up() is not None:
-            observer.doubted = policy if self._plan.policy else None
+            self._doubt(observer, policy)
             raise MootError(Code.HOST_LOST, "the store lost the record of this run's start; start it again")
         self._ending.start(observer.follow_news())
         await facilities.provider.prepare(agent.imports for agent in self._plan.agents.values())
@@ -201,6 +201,10 @@ class Attempt:
         self._authority = (connection, tokens.canceller)
         self._observer = Observer(connection, tokens.observer, self._journal)
         return tokens, self._observer, policy
+
+    def _doubt(self, observer: Observer, policy: Policy) -> None:
+        """Have a commitment confirmed, since nobody was watching. A reserved policy survives a restart."""
+        observer.doubted = policy if self._plan.policy else None
 
     def _observe(self, observer: Observer) -> None:
         self._recording = self._ending.start(observer.record())
@@ -262,8 +266,10 @@ class Attempt:
 
     async def _close_session(self, ending: Outcome | MootError) -> Outcome | MootError:
         """Leave no session open. Where a commitment got in before a cancel or a shutdown, the decision stands."""
-        if self._decision() or self._authority is None:
-            return self._decision() or ending
+        if decision := self._decision():
+            return decision
+        if self._authority is None:
+            return ending
         connection, token = self._authority
         reason = UNDECIDED if isinstance(ending, Outcome) else ending.code.value
         overtaken = isinstance(ending, Outcome) or ending.code in (Code.RUN_CANCELLED, Code.HOST_LOST)
